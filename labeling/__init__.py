@@ -1,0 +1,1 @@
+"""Streams, records, queries and labels: the Django app."""

@@ -1,0 +1,1 @@
+"""Settings, URLs, the Celery app, the `shm` command and the studies."""
