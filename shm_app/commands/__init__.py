@@ -1,0 +1,1 @@
+"""One module per `shm` command, each with `add_arguments` and `run`."""
