@@ -1,0 +1,1 @@
+"""The one reader of files and pushed bodies. It needs no Django."""

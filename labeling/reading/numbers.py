@@ -1,0 +1,66 @@
+"""Numbers as they are written in cells: decimal commas, grouped thousands and the words for a missing value."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from labeling.reading.batch import quoted
+from models_engine.errors import InputError
+
+MISSING = frozenset(["", "nan", "-nan", "+nan", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"])
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+_PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def _normal(text: str) -> str:
+    return (text if text.isascii() else unicodedata.normalize("NFKC", text).replace("−", "-")).strip().lower()
+
+
+def is_missing(text: str) -> bool:
+    return _normal(text) in MISSING
+
+
+def is_number(text: str) -> bool:
+    text = _normal(text)
+    return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def proven_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that these cells show. `12,5` shows one; `1,234` may be either and shows none."""
+    marks = [
+        max(".,", key=text.rfind)
+        for text in map(_normal, cells)
+        if is_number(text) and 1 in (text.count("."), text.count(",")) and not _EITHER.fullmatch(text)
+    ]
+    return max(".,", key=marks.count) if marks else None
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How to read a cell such as `1,234`. Every other number can be read in one way only."""
+
+    mark: str = "."
+    chosen: bool = False
+    """The user named the decimal mark, so the other mark groups thousands."""
+
+    def read(self, cell: str) -> float:
+        text = _normal(cell)
+        if text in MISSING:
+            return math.nan
+        if (either := _EITHER.fullmatch(text)) and either[1] != self.mark:
+            whole = text.replace(either[1], "")
+            if self.chosen:
+                return float(whole)
+            raise InputError(
+                f"{quoted(cell)} could be {whole} or {text.replace(',', '.')}; set the decimal option to point or comma."
+            )
+        if _PLAIN.fullmatch(text):
+            return float(text.replace(",", "."))
+        if grouped := _GROUPED.fullmatch(text):
+            return float(text.replace(grouped[1], "").replace(",", "."))
+        raise InputError(f"{quoted(cell)} is not a number.")
