@@ -1,0 +1,5 @@
+"""Endpoints for admin."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,5 @@
+"""Endpoints for baselines."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

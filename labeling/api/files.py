@@ -1,0 +1,5 @@
+"""Endpoints for files."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

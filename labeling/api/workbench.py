@@ -1,0 +1,5 @@
+"""Endpoints for workbench."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

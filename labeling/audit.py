@@ -1,0 +1,28 @@
+"""The append-only history."""
+
+from typing import Any
+
+from labeling.models import Event, Stream, Structure, User
+
+
+def log(
+    user: User | None,
+    action: str,
+    subject: Stream | Structure | None = None,
+    *,
+    note: str = "",
+    undoes: Event | None = None,
+    **details: Any,
+) -> Event:
+    """Add an event. Call it in the transaction that makes the change; no user means the command line."""
+    stream = subject if isinstance(subject, Stream) else None
+    return Event.objects.create(
+        user=user,
+        action=action,
+        stream=stream,
+        structure_id=stream.structure_id if stream else subject and subject.pk,
+        subject=subject.slug if subject else "",
+        details=details,
+        note=note,
+        undoes=undoes,
+    )

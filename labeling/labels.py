@@ -1,0 +1,137 @@
+"""Giving labels and taking them back. Only its author or an admin can replace a label."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models import BigIntegerField, Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Cast
+
+from labeling import access, audit, background, records, states
+from labeling.errors import ConflictError
+from labeling.locks import locked
+from labeling.models import Event, Label, Record, Role, Stream, User
+from labeling.models.records import NO_LABEL
+from labeling.times import to_microseconds
+from models_engine.arrays import Ints
+from models_engine.errors import InputError
+from models_engine.learning import CANNOT_TELL
+
+LABELED, LABELED_PERIOD, REMOVED = "labeled", "labeled period", "removed label"
+"""The actions that can be undone."""
+
+
+def give(stream: Stream, record_id: int, name: str | None, user: User, note: str = "") -> Event:
+    """Label a record unasked, which costs no budget. No name removes its label."""
+    with locked(stream.pk) as stream:
+        event = label_one(stream, record_id, name, user, note)
+        if not event.details["applied"]:
+            raise ConflictError("A colleague labeled this record. Ask for a second opinion, or an admin to change it.")
+        background.changed(stream, "label_count")
+    return event
+
+
+def label_one(stream: Stream, record_id: int, name: str | None, user: User, note: str, **details: Any) -> Event:
+    """Label a record of a locked stream. If a colleague's label stands in the way, keep this as an opinion."""
+    chosen = records.between(stream).filter(pk=record_id)
+    record = chosen.get()
+    code = NO_LABEL if name is None else states.codes(stream, [name])[name]
+    names = states.names(stream)
+    # An answer to a query never replaces a colleague's label, even from an admin: it was given without seeing it.
+    free = record.label in (NO_LABEL, CANNOT_TELL)
+    applied = free or chosen.filter(_replaceable(stream, user, as_admin="query" not in details)).exists()
+    shown = {"state": names.get(record.state), "probability": record.probability, "novelty": record.novelty}
+    action = REMOVED if name is None else LABELED
+    details |= {"record": record.pk, "label": names.get(code), "previous": names.get(record.label), "shown": shown}
+    event = audit.log(user, action, stream, note=note, applied=applied, **details)
+    Label.objects.create(
+        event=event,
+        record_id=record.pk,
+        label=code,
+        previous=record.label,
+        previous_event=record.label_event,
+        applied=applied,
+    )
+    if applied:
+        chosen.update(label=code, label_event=event.pk)
+        stream.label_count += (code != NO_LABEL) - (record.label != NO_LABEL)
+    return event
+
+
+def give_period(stream: Stream, start: datetime, end: datetime, name: str, user: User, note: str = "") -> Event:
+    """Label every record from start to end, both included, but for those a colleague has labeled."""
+    with locked(stream.pk) as stream:
+        period = records.of(stream).filter(time__range=(to_microseconds(start), to_microseconds(end)))
+        chosen = period.filter(_replaceable(stream, user, as_admin=True))
+        count, total = chosen.count(), period.count()
+        if not count:
+            raise InputError("Colleagues have labeled all of this period." if total else "No records in this period.")
+        code = states.codes(stream, [name])[name]
+        event = audit.log(
+            user,
+            LABELED_PERIOD,
+            stream,
+            note=note,
+            label=states.names(stream)[code],
+            start=start.isoformat(),
+            end=end.isoformat(),
+            records=count,
+            kept=total - count,
+        )
+        _relabel(stream, chosen, event, Value(code), Value(event.pk))
+        background.changed(stream, "label_count")
+    return event
+
+
+def bring(stream: Stream, ids: Ints, codes: Ints, user: User | None) -> None:
+    """Give the labels that came with records, to those that have none. The stream must be locked."""
+    event = None
+    for code in np.unique(codes).tolist():
+        members = ids[codes == code].tolist()
+        for start in range(0, len(members), records.MAX_PARAMETERS):
+            # A resent file neither overrides a label nor brings back one that was removed.
+            chosen = Record.objects.filter(pk__in=members[start : start + records.MAX_PARAMETERS], label_event=0)
+            if event or chosen.exists():
+                event = event or audit.log(user, "sent labeled records", stream, records=len(ids))
+                _relabel(stream, chosen, event, Value(code), Value(event.pk))
+
+
+def take_back(stream: Stream, event: Event, user: User) -> Event:
+    """Restore what the event replaced, wherever its label still stands. The stream must be locked."""
+    if event.action not in (LABELED, LABELED_PERIOD, REMOVED):
+        raise InputError("Only a label can be undone.")
+    if event.user_id != user.pk and access.role_on(user, stream.structure_id) < Role.ADMIN:
+        raise ConflictError("Only its author or an admin can undo a label.")
+    if Event.objects.filter(undoes=event).exists():
+        raise ConflictError("This was undone already.")
+    undoing = audit.log(user, "undid", stream, undoes=event, label=event.details["label"])
+    before = Label.objects.filter(record_id=OuterRef("pk"), event=event)
+    standing = Record.objects.filter(pk__in=event.labels.values("record_id"), label_event=event.pk)
+    heirs = stream.states.exclude(merged_into=None).values_list("pk", "merged_into")
+    renamed = [When(previous=old, then=new) for old, new in heirs]
+    previous = Case(*renamed, default=F("previous"), output_field=BigIntegerField())
+    code = Subquery(before.annotate(code=previous).values("code"))
+    _relabel(stream, standing, undoing, code, Subquery(before.values("previous_event")))
+    return undoing
+
+
+def _replaceable(stream: Stream, user: User, *, as_admin: bool) -> Q:
+    if as_admin and access.role_on(user, stream.structure_id) == Role.ADMIN:
+        return Q()
+    own = Event.objects.filter(stream=stream, user=user).values("pk")
+    return Q(label__in=[NO_LABEL, CANNOT_TELL]) | Q(label_event__in=own)
+
+
+def _relabel(stream: Stream, chosen: QuerySet[Record], event: Event, code: Any, given_by: Any) -> None:
+    """Change any number of labels, and write their history, without the records leaving the database."""
+    history = chosen.annotate(new=Cast(code, BigIntegerField())).values_list("pk", "new", "label", "label_event")
+    select, parameters = history.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO labeling_label (event_id, applied, record_id, label, previous, previous_event) "
+            f"SELECT {event.pk:d}, TRUE, chosen.* FROM ({select}) AS chosen",
+            parameters,
+        )
+    stream.label_count += history.exclude(new=NO_LABEL).count() - chosen.exclude(label=NO_LABEL).count()
+    chosen.update(label=code, label_event=given_by)

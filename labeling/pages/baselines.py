@@ -1,0 +1,5 @@
+"""Pages for baselines."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,5 @@
+"""Pages for files."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

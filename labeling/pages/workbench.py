@@ -1,0 +1,5 @@
+"""Pages for workbench."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

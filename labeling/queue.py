@@ -1,0 +1,85 @@
+"""Keeping a stream's open queries equal to what its learner would ask now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from labeling import budgets, learners, reasons, records
+from labeling.models import Query, Record, Stream
+from labeling.models.queries import SECOND_OPINION
+from labeling.models.records import NO_LABEL
+from models_engine.learning import Budget, Learner, Request
+
+DEPTH = 20
+"""The most open queries that the learner keeps on one stream."""
+
+Status = Query.Status
+
+
+@dataclass(frozen=True)
+class Wish:
+    requests: list[Request]
+    evidence: dict[int, dict[str, Any]]
+    """For each requested record that is not in the queue yet."""
+
+
+def wish(stream: Stream, learner: Learner) -> Wish:
+    """Ask the learner. This is the slow half of a refresh, and holds no lock."""
+    queries = list(stream.queries.filter(status__in=[Status.OPEN, Status.LEASED, Status.SKIPPED]))
+    taken = [query.record_id for query in queries if _stays(query)]
+    skipped = {query.record_id for query in queries if query.status == Status.SKIPPED}
+    budget = Budget(max(0, budgets.left(stream) - len(taken)), budgets.per_record(stream))
+    requests = learner.requests(budget, taken, skipped, DEPTH)
+    evidence = {}
+    if unseen := {request.id for request in requests[: budget.left]} - {query.record_id for query in queries}:
+        rows = records.read(stream, Record.objects.filter(pk__in=unseen))
+        for record_id, values in zip(rows.ids.tolist(), learners.inputs(stream, rows).values, strict=True):
+            evidence[record_id] = reasons.evidence(learner.explain(values, record_id))
+    return Wish(requests, evidence)
+
+
+def refresh(stream: Stream, wish: Wish) -> list[Request]:
+    """Raise and withdraw queries on a locked stream; return the urgent ones that the budget blocks.
+
+    Leases, skips and labels may have come since the wish was made, so they are read again. The caller saves `due_at`.
+    """
+    queries = list(stream.queries.filter(status__in=[Status.OPEN, Status.LEASED, Status.SKIPPED]))
+    staying = [query for query in queries if _stays(query)]
+    waiting = {query.record_id: query for query in queries if query.status != Status.SKIPPED and not _stays(query)}
+    unwanted = {query.record_id for query in queries} - waiting.keys()
+    if wish.requests:
+        asked = Record.objects.filter(pk__in=[request.id for request in wish.requests])
+        unwanted |= set(asked.exclude(label=NO_LABEL).values_list("pk", flat=True))
+    requests = [request for request in wish.requests if request.id not in unwanted]
+    room = max(0, budgets.left(stream) - len(staying))
+    placed = []
+    for rank, request in enumerate(requests[:room]):
+        wanted = {"rank": rank, "kind": request.kind, "reason": request.reason, "urgent": request.urgent}
+        query = waiting.pop(request.id, None)
+        if query is None:
+            placed.append(Query(stream=stream, record_id=request.id, evidence=wish.evidence.get(request.id, {})))
+        elif query.status == Status.LEASED or any(getattr(query, name) != value for name, value in wanted.items()):
+            placed.append(query)
+        else:
+            continue
+        vars(placed[-1]).update(wanted, status=Status.OPEN)
+    _withdraw(list(waiting.values()))
+    # One statement both inserts the new queries and updates those that moved.
+    changing = ["rank", "kind", "reason", "urgent", "status"]
+    Query.objects.bulk_create(placed, update_conflicts=True, unique_fields=["id"], update_fields=changing)
+    running = budgets.period(stream)
+    moments = [query.expires_at for query in staying if query.held] + [running.end if running else None]
+    stream.due_at = min(filter(None, moments), default=None)
+    return [request for request in requests[room:] if request.urgent]
+
+
+def _stays(query: Query) -> bool:
+    """Whether it is out of the learner's hands, and has first call on the budget."""
+    return query.held or (query.kind == SECOND_OPINION and query.status != Status.SKIPPED)
+
+
+def _withdraw(queries: list[Query]) -> None:
+    """A query that someone once held is kept, because their answer may yet come."""
+    if once_held := [query.pk for query in queries if query.holders]:
+        Query.objects.filter(pk__in=once_held).update(status=Status.WITHDRAWN)
+    if unseen := [query.pk for query in queries if not query.holders]:
+        Query.objects.filter(pk__in=unseen).delete()

@@ -1,0 +1,146 @@
+"""The background work on a stream: score new records, learn new labels, refresh the queue, commit once.
+
+The database is the queue. Records past `Stream.scored`, and records whose label differs from what was taught, are
+the pending work, so a step can be repeated, lost or killed at any moment.
+"""
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from enum import Enum, auto
+
+import numpy as np
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from labeling import alerts, hindsight, learners, queue, records, summaries
+from labeling.locks import locked, working_on
+from labeling.models import Query, Stream
+from labeling.models.records import UNLEARNED
+from labeling.records import Rows
+from models_engine.arrays import Ints
+from models_engine.learning import Learner
+
+STEP = 4096
+"""The most records, and the most labels, in one step. Streams take turns step by step."""
+
+RETRY_AFTER = timedelta(seconds=30)
+
+log = logging.getLogger(__name__)
+
+
+class Next(Enum):
+    NOTHING = auto()
+    BACKLOG = auto()
+    """The step could not take all that was waiting."""
+    ARRIVALS = auto()
+    """More came in during the step."""
+
+
+def advance(stream_id: int) -> Next:
+    """Take one step, and say whether another is needed."""
+    try:
+        with working_on(stream_id) as held:
+            if not held:
+                return Next.NOTHING
+            if _step(Stream.objects.get(pk=stream_id)):
+                return Next.BACKLOG
+        # Read after the lock is free: whoever was turned away in the meantime counts on this look.
+        changes, caught_up = Stream.objects.values_list("changes", "caught_up").get(pk=stream_id)
+        return Next.NOTHING if changes == caught_up else Next.ARRIVALS
+    except Stream.DoesNotExist:
+        return Next.NOTHING
+    except (InterfaceError, OperationalError):
+        raise  # The database's trouble, not the stream's. The sweep comes back to it.
+    except Exception as error:
+        log.exception("Stream %s failed", stream_id)
+        with locked(stream_id) as stream:
+            stream.failure, stream.due_at = f"{type(error).__name__}: {error}", timezone.now() + RETRY_AFTER
+            stream.save(update_fields=["failure", "due_at"])
+        return Next.NOTHING
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a step worked out, before any of it is stored."""
+
+    new: Rows
+    relabeled: Rows
+    revision: hindsight.Revision
+    wish: queue.Wish
+    complete: bool
+
+
+def _step(stream: Stream) -> bool:
+    """Work without a write lock, so that ingest goes on meanwhile; then commit. True if a backlog is left."""
+    try:
+        live = learners.borrow(stream)
+    except learners.UnreadableError as error:
+        log.warning("Rebuilding the learner of stream %s: %s", stream.pk, error)
+        with locked(stream.pk) as fresh:
+            if fresh.steps == stream.steps:
+                learners.start_over(fresh)
+        return True
+    outcome = _work(stream, live)
+    with locked(stream.pk) as fresh:
+        if fresh.steps != stream.steps:
+            return True
+        _store(fresh, live, outcome)
+        if outcome.complete:
+            fresh.caught_up = stream.changes
+        fresh.steps, fresh.failure = fresh.steps + 1, ""
+        progress = ["scored", "arrived", "stateless", "revisited", "caught_up", "steps"]
+        fresh.save(update_fields=[*progress, "checkpoint_tag", "due_at", "failure"])
+    learners.give_back(stream, live)
+    return not outcome.complete or hindsight.pending(fresh)
+
+
+def _work(stream: Stream, live: learners.Live) -> Outcome:
+    learner = live.learner
+    relabeled = records.read(stream, records.between(stream, 0, stream.scored).filter(UNLEARNED)[:STEP])
+    new = records.read(stream, records.between(stream, stream.scored, stream.stored)[:STEP])
+    known = _states(learner) if len(relabeled) or new.labels.any() else None
+    if len(new):
+        scores = learner.observe(learners.inputs(stream, new))
+        new = replace(new, states=scores.states, probabilities=scores.probabilities, novelties=scores.novelties)
+    live.scored = int(new.ids[-1]) - stream.first_id if len(new) == STEP else stream.stored
+    # In a rebuild the records still show what the old learner was taught; this one has nothing to unlearn.
+    labeled = new[new.labels != 0]
+    _teach(stream, learner, labeled, np.zeros_like(labeled.labels))
+    _teach(stream, learner, relabeled, relabeled.taught)
+    named = known is not None and known != _states(learner)
+    revision = hindsight.revise(stream, learner, new, live.scored, np.append(labeled.times, relabeled.times), named)
+    complete = live.scored == stream.stored and len(relabeled) < STEP
+    return Outcome(new, relabeled, revision, queue.wish(stream, learner), complete)
+
+
+def _states(learner: Learner) -> set[int]:
+    return {profile.state for profile in learner.profiles()}
+
+
+def _teach(stream: Stream, learner: Learner, rows: Rows, previous: Ints) -> None:
+    if len(rows):
+        answered = Query.objects.filter(record_id__range=(rows.ids[0], rows.ids[-1]), status=Query.Status.ANSWERED)
+        kinds = dict(answered.order_by("-pk").values_list("record_id", "kind"))
+        asked_as = [kinds.get(record_id, "") for record_id in rows.ids.tolist()]
+        learner.teach(learners.inputs(stream, rows), rows.labels, previous, asked_as)
+
+
+def _store(stream: Stream, live: learners.Live, outcome: Outcome) -> None:
+    new, relabeled = outcome.new, outcome.relabeled
+    first_time = new.ids > stream.first_id + stream.arrived
+    arrivals = new[first_time]
+    for rows, prefixes in ((arrivals, ["", "arrival_"]), (new[~first_time], [""])):
+        scores = {"state": rows.states, "probability": rows.probabilities, "novelty": rows.novelties}
+        records.update(rows.ids, **{prefix + name: scores[name] for prefix in prefixes for name in scores})
+    for rows in (new[new.labels != new.taught], relabeled):
+        records.update(rows.ids, taught=rows.labels)
+    stream.scored, stream.arrived = live.scored, max(stream.arrived, live.scored)
+    if len(stateless := new.ids[new.states == 0]):
+        stream.stateless = max(stream.stateless, int(stateless[-1]) - stream.first_id)
+    hindsight.store(stream, outcome.revision)
+    summaries.refresh(stream, np.concatenate([new.ids, relabeled.ids, outcome.revision.rows.ids]))
+    alerts.review(stream, arrivals, queue.refresh(stream, outcome.wish))
+    unsaved = live.scored - live.saved
+    if len(relabeled) or new.labels.any() or unsaved >= learners.CHECKPOINT_EVERY or (unsaved and not live.tag):
+        learners.save(stream, live)

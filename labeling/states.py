@@ -1,0 +1,91 @@
+"""States by name: finding, creating, renaming and merging them."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from labeling import audit, learners, records
+from labeling.errors import ConflictError
+from labeling.locks import locked
+from labeling.models import State, Stream, User
+from labeling.reading.batch import label_problem
+from models_engine.errors import InputError
+from models_engine.learning import BAD_DATA, CANNOT_TELL
+
+MAX_STATES = 100
+RESERVED = {"cannot tell": CANNOT_TELL, "bad data": BAD_DATA}
+COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b5ea7", "#8c6d31", "#17807e", "#6b7280"]
+
+
+def key_of(name: str) -> str:
+    """What "Cold", "cold " and "COLD" have in common."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def names(stream: Stream) -> dict[int, str]:
+    """The name for each code that a record's label or state can hold."""
+    return {code: name for name, code in RESERVED.items()} | dict(stream.states.values_list("pk", "name"))
+
+
+def codes(stream: Stream, wanted: Iterable[str]) -> dict[str, int]:
+    """The code for each name, creating the states that are new. The stream must be locked."""
+    known = {key: heir or pk for key, pk, heir in stream.states.values_list("key", "pk", "merged_into") if key}
+    found = {}
+    for name in dict.fromkeys(wanted):
+        key = key_of(name)
+        if key not in known and key not in RESERVED:
+            _check(name)
+            if len(known) >= MAX_STATES:
+                raise InputError(f"A stream can have at most {MAX_STATES} states, and “{name}” would be one more.")
+            colour = COLOURS[len(known) % len(COLOURS)]
+            known[key] = stream.states.create(name=name.strip(), key=key, colour=colour).pk
+        found[name] = RESERVED.get(key) or known[key]
+    return found
+
+
+def create(stream: Stream, user: User, name: str, **settings: str) -> State:
+    with locked(stream.pk) as stream:
+        if key_of(name) in RESERVED or stream.states.filter(key=key_of(name)).exists():
+            raise ConflictError(f"The name “{name}” is in use already.")
+        state = stream.states.filter(pk=codes(stream, [name])[name])
+        state.update(**settings)
+        audit.log(user, "created state", stream, state=name, **settings)
+        return state.get()
+
+
+def change(state: State, user: User, **settings: str) -> State:
+    """Set a state's name, colour or severity. Labels refer to its id, so they follow."""
+    with locked(state.stream_id) as stream:
+        state = stream.states.get(pk=state.pk)
+        if "name" in settings:
+            _check(settings["name"])
+            state.key = key_of(settings["name"])
+            if state.key in RESERVED:
+                raise InputError(f"“{settings['name']}” is an answer of its own, and cannot name a state.")
+            namesake = stream.states.filter(key=state.key).exclude(pk=state.pk)
+            if namesake.filter(merged_into=None).exists():
+                raise ConflictError(f"There is a state “{settings['name']}” already. Merge the two instead.")
+            namesake.update(key=None)  # A merged state gives up its claim to the name.
+        audit.log(user, "changed state", stream, state=state.name, to=settings)
+        for field, value in settings.items():
+            setattr(state, field, value)
+        state.save()
+    return state
+
+
+def merge(source: State, target: State, user: User) -> None:
+    """Give the source's labels and records to the target, and learn the stream afresh."""
+    with locked(source.stream_id) as stream:
+        if stream.states.filter(pk__in=[source.pk, target.pk], merged_into=None).count() != 2:
+            raise InputError("Choose two different states of this stream, neither of them merged already.")
+        stream.states.filter(Q(pk=source.pk) | Q(merged_into=source)).update(merged_into=target)
+        for column in ("label", "state", "arrival_state"):
+            records.between(stream).filter(**{column: source.pk}).update(**{column: target.pk})
+        audit.log(user, "merged states", stream, state=source.name, into=target.name)
+        learners.start_over(stream)
+
+
+def _check(name: str) -> None:
+    if problem := label_problem(name.strip()) if name.strip() else "A state needs a name.":
+        raise InputError(problem)

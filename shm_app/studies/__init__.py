@@ -1,0 +1,1 @@
+"""Work beside the labeling loop: prognosis and test campaigns."""

@@ -1,0 +1,5 @@
+"""Endpoints for campaigns."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

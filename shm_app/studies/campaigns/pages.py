@@ -1,0 +1,5 @@
+"""Pages for campaigns."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,5 @@
+"""Endpoints for prognosis."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

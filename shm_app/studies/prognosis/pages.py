@@ -1,0 +1,5 @@
+"""Pages for prognosis."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

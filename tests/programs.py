@@ -1,0 +1,16 @@
+"""Finding the outside programs that some tests start."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def required(name):
+    """The program's path. Without it the test is skipped, or fails where CI is set."""
+    debian = [str(folder) for folder in sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
+    path = shutil.which(name, path=os.pathsep.join([*debian, os.environ.get("PATH", "")]))
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
