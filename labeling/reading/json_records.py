@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from functools import lru_cache
@@ -52,6 +53,20 @@ def parse_json(text: bytes | str) -> Any:
         raise InputError("The JSON is nested too deeply; a list of records needs three levels.") from None
     except ValueError as error:
         raise InputError(f"This is not valid JSON: {error}.") from None
+
+
+def is_json_lines(start: str) -> bool:
+    """In one JSON document, no line that ends an object is followed by a line that begins one."""
+    return re.match(r"\ufeff?\s*\{.*\}\s*\n\s*\{", start) is not None
+
+
+def json_lines(lines: Iterable[str], first: int, errors: dict[int, str]) -> Iterator[tuple[int, Any]]:
+    for row, line in enumerate(lines, first):
+        try:
+            if line.strip():
+                yield row, parse_json(line)
+        except InputError as error:
+            errors[row] = str(error)
 
 
 @lru_cache(maxsize=1024)

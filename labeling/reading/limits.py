@@ -9,8 +9,9 @@ VALUES_PER_REQUEST = 4_000_000
 
 FILE_BYTES = 1024 * MEGABYTE
 UNPACKED_FILE_BYTES = 4096 * MEGABYTE
-WHOLE_FILE_BYTES = 256 * MEGABYTE
-"""For the forms that cannot be read in parts: a JSON list, and a workbook once unpacked."""
+# These two forms cannot be read in parts.
+JSON_LIST_BYTES = 64 * MEGABYTE
+UNPACKED_WORKBOOK_BYTES = 512 * MEGABYTE
 WORKBOOK_CELLS = 12_000_000
 LINE_CHARACTERS = MEGABYTE
 COLUMNS = 2000

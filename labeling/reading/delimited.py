@@ -1,0 +1,129 @@
+"""Text with a row on each line: CSV, TSV, TOA5 and their relatives."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from labeling.reading.grid import Chunk, Grid, make_chunk, text_columns
+from labeling.reading.header import SAMPLE_ROWS, Header, find_header, is_value
+from labeling.reading.source import Source
+from models_engine.arrays import Bools, Ints
+from models_engine.errors import InputError
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_EXCEL_HINT = re.compile(r'"?sep=([\t;|,])"?', re.IGNORECASE)
+
+
+def open_delimited(source: Source) -> Grid:
+    lines = source.first_lines(2 * SAMPLE_ROWS)
+    hint = _EXCEL_HINT.fullmatch(lines[0].rstrip("\n"))
+    if hint:
+        lines[0] = "\n"
+    separator = hint[1] if hint else max(SEPARATORS, key=lambda separator: _fit(lines, separator))
+    sample = list(islice(_split(lines, separator, 1, {}), SAMPLE_ROWS))
+    if not sample:
+        raise InputError("The file has no rows.")
+    header = find_header([cells for _, cells in sample])
+    # Blank and broken lines below the header belong to the data, so that the broken ones are reported.
+    above, cells = sample[header.start - 1] if header.start else (sample[0][0] - 1, [])
+    table = Lines(source, separator, header, above + sum(cell.count("\n") for cell in cells))
+    return Grid(
+        header.maker or f"Text separated by {SEPARATORS[separator]}",
+        header.names,
+        header.units,
+        table.chunks,
+        semicolons=separator == ";",
+        dead_value=header.dead_value,
+    )
+
+
+def _fit(lines: list[str], separator: str) -> tuple[float, bool, int]:
+    """The right separator leaves the most digits in cells that are numbers or times."""
+    rows = [cells for _, cells in _split(lines, separator, 1, {})]
+    body = [[cell.strip() for cell in row[:50]] for row in rows[-20:]]
+    digits = sum(sum(map(str.isdigit, cell)) for row in body for cell in row if is_value(cell))
+    width = sorted(map(len, rows[-20:]))[len(body) // 2] if rows else 0
+    # Only the line of names tells `1,5` as two numbers from `1,5` as one.
+    words = [row for row in rows[:50] if not is_value(row[0].strip())]
+    named = width > 1 and (not words or any(len(row) >= width for row in words))
+    if separator == " ":
+        # Spaces also stand inside times and labels, so they must be clearly better.
+        return 0.8 * digits, False, 0
+    return digits, named, width if not digits else 0
+
+
+def _split(lines: list[str], separator: str, first: int, errors: dict[int, str]) -> Iterator[tuple[int, list[str]]]:
+    """Rows that are not blank, with their line numbers. A stray quote costs its own line and no other."""
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    done, remaining = 0, iter(lines)
+    while done < len(lines):
+        reader = csv.reader(remaining, delimiter=separator, skipinitialspace=True, strict=True)
+        start = done
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)):
+                    yield first + done, cells
+                done = start + reader.line_num
+        except csv.Error:
+            line = lines[done]
+            if len(line) > csv.field_size_limit():
+                errors[first + done] = "The row has a cell that is far too long."
+            elif line.count('"') % 2:
+                errors[first + done] = "The row opens a quote and does not close it; it may have been cut short."
+            else:
+                yield first + done, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            done += 1
+            remaining = map(lines.__getitem__, range(done, len(lines)))
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The rows below a header."""
+
+    source: Source
+    separator: str
+    header: Header
+    skipped_lines: int
+
+    def chunks(self) -> Iterator[Chunk]:
+        usual = 0
+        for first, lines, progress in self.source.blocks(self.skipped_lines):
+            errors: dict[int, str] = {}
+            rows, counts, spilled, columns = self._cells(first, lines, errors)
+            if not len(rows):
+                yield make_chunk([], columns, errors, progress)
+                continue
+            usual = usual or int(np.sort(counts)[len(counts) // 2])
+            short = counts < self.header.needed
+            if not lines[-1].endswith("\n"):
+                short[-1] |= counts[-1] < min(usual, len(columns))
+            for index in np.flatnonzero(short | spilled).tolist():
+                if spilled[index] or any(column[index].strip() for column in columns):
+                    cause = "it may have been cut short" if short[index] else "check its separators and decimal commas"
+                    errors[int(rows[index])] = f"The row has {counts[index]} cells for {len(columns)} columns; {cause}."
+            whole = ~(short | spilled)
+            yield make_chunk(rows[whole], [column.filter(whole) for column in columns], errors, progress)
+
+    def _cells(self, first: int, lines: list[str], errors: dict[int, str]) -> tuple[Ints, Ints, Bools, list[pl.Series]]:
+        """Line numbers, cells per row, which rows have text beyond the last column, and the columns."""
+        width = len(self.header.names)
+        text = pl.Series(lines, dtype=pl.String)
+        if self.separator != " " and not text.str.contains('"', literal=True).any():
+            # Without quotes a row is its line, and polars splits lines several times as fast.
+            counts = text.str.count_matches(self.separator, literal=True).to_numpy().astype(np.int64) + 1
+            *columns, rest = text.str.splitn(self.separator, width + 1).struct.unnest().fill_null("")
+            spilled = (rest.str.strip_chars(f" \t\n{self.separator}") != "").to_numpy()
+            return np.arange(first, first + len(lines)), counts, spilled, columns
+        numbered = list(_split(lines, self.separator, first, errors))
+        return (
+            np.array([row for row, _ in numbered], np.int64),
+            np.array([len(cells) for _, cells in numbered], np.int64),
+            np.array([any(map(str.strip, cells[width:])) for _, cells in numbered], bool),
+            text_columns([cells[:width] for _, cells in numbered], width),
+        )

@@ -1,0 +1,82 @@
+"""Excel workbooks. The first visible sheet that holds numbers is read."""
+
+import zipfile
+from collections.abc import Iterator
+from datetime import timedelta
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+from labeling.reading import limits
+from labeling.reading.grid import Chunk, Grid, check_width, chunk_rows, make_chunk, text_columns
+from labeling.reading.header import SAMPLE_ROWS, find_header
+from labeling.reading.names import listed
+from labeling.reading.numbers import is_number
+from labeling.reading.source import Source
+from models_engine.errors import InputError
+
+
+def open_workbook(source: Source, sheet_name: str | None) -> Grid:
+    try:
+        sheet, others = _sheet(source, sheet_name)
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise InputError(f"The file cannot be read as an .xlsx workbook: {error}.") from None
+    sample = _sample(sheet)
+    header = find_header([cells for _, cells in sample])
+    width = len(header.names)
+    above = sample[header.start - 1][0] if header.start else sample[0][0] - 1
+
+    def chunks() -> Iterator[Chunk]:
+        rows = islice(_rows(sheet), above, None)
+        while part := list(islice(rows, chunk_rows(width))):
+            errors = {
+                row: "The row has a cell to the right of the last named column."
+                for row, cells in part
+                if any(map(is_number, cells[width:]))
+            }
+            kept = {row: cells for row, cells in part if row not in errors}
+            yield make_chunk(
+                kept, text_columns(list(kept.values()), width), errors, part[-1][0] / (sheet.total_height + 1)
+            )
+
+    notes = [f"Only the sheet {sheet.name!r} is read; the sheet option chooses among {listed(others)}."] * bool(others)
+    return Grid("Excel workbook", header.names, header.units, chunks, True, dead_value=header.dead_value, notes=notes)
+
+
+def _sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
+    with source.raw() as file:
+        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > limits.UNPACKED_WORKBOOK_BYTES:
+            raise InputError(
+                f"The workbook unpacks to more than {limits.UNPACKED_WORKBOOK_BYTES >> 20} MB; save it as CSV."
+            )
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
+    shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    names = [sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown]
+    if wanted and wanted not in names:
+        raise InputError(f"The workbook has no sheet {wanted!r}, only {listed(names)}.")
+    for name in [wanted] if wanted else names:
+        sheet = book.get_sheet_by_name(name)
+        check_width(sheet.width)
+        if sheet.width * sheet.height > limits.WORKBOOK_CELLS:
+            raise InputError(f"The sheet {name!r} spans more than {limits.WORKBOOK_CELLS:,} cells; save it as CSV.")
+        if sheet.height and any(is_number(cell) for _, cells in _sample(sheet) for cell in cells):
+            return sheet, [other for other in names if other != name]
+    raise InputError(f"There are no rows of numbers in the {f'sheet {wanted!r}' if wanted else 'workbook'}.")
+
+
+def _sample(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
+    return list(islice(((row, cells) for row, cells in _rows(sheet) if any(map(str.strip, cells))), SAMPLE_ROWS))
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+    for row, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        yield row, [_text(cell) for cell in cells]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, timedelta):
+        return repr(cell.total_seconds())
+    return cell.value if isinstance(cell, CellError) else str(cell)
