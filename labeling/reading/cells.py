@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from labeling.reading.grid import Chunk, Grid
-from labeling.reading.numbers import DECIMAL_MARKS, Notation, is_missing, is_number, proven_mark
+from labeling.reading.numbers import Notation, is_missing, is_number, proven_mark
+from labeling.reading.options import DECIMAL_MARKS
 from models_engine.arrays import Floats
 from models_engine.errors import InputError
 

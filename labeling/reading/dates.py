@@ -11,9 +11,8 @@ from statistics import median
 from dateutil import parser
 
 from labeling.reading.batch import quoted
+from labeling.reading.options import DATE_ORDERS
 from models_engine.errors import InputError
-
-DATE_ORDERS = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
 _CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([AP])\.?M\.?)?"
 _ZONE = r"(Z|UTC|GMT)?\s*(?:([+-])(\d{1,2})(?::?(\d\d))?)?"

@@ -10,7 +10,6 @@ from labeling.reading.batch import quoted
 from models_engine.errors import InputError
 
 MISSING = frozenset(["", "nan", "-nan", "+nan", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"])
-DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
