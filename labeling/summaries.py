@@ -1,8 +1,174 @@
-"""Summaries of blocks of records, which keep pages quick at any length of history."""
+"""Summaries of blocks of records, which keep pages quick at any length of history.
 
-from labeling.models import Stream
-from models_engine.arrays import Ints
+A block's records fall into groups that share a state, a label and whether they are unfamiliar. A summary holds each
+group's size and its extremes in every column, so a plot loses no peak and a table can skip the blocks that cannot
+matter. The records after the last full block are read as they are, so a single record costs no write here.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from django.db.models import BinaryField, F, Q, QuerySet, Subquery
+from django.db.models.functions import Substr
+from numpy.typing import NDArray
+
+from labeling import records
+from labeling.models import Record, Stream
+from labeling.models.streams import IDS_PER_STREAM
+from labeling.models.summaries import Summary
+from labeling.records import Rows
+from models_engine.arrays import Bools, Floats, Ints
+
+BLOCK = 128
+UNFAMILIAR = 0.5
+"""A record is unfamiliar if its novelty is above this."""
+
+TIME, PROBABILITY, NOVELTY, FIRST_FEATURE = range(4)
+"""The columns."""
+LOW, HIGH, LOW_TIME, HIGH_TIME = range(4)
+"""What is kept of each."""
+
+TAIL = 8192
+"""The most records read past the last block. More wait there only while a large import is being scored."""
+
+_BYTES = 32
+"""`Summary.data` is four numbers for each group in turn: first what the group is, then each column's extremes."""
+
+Period = tuple[int, int]
+ALWAYS: Period = (-(2**62), 2**62)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Each lies between two ids. A record that was read as it is makes a group of its own."""
+
+    first: Ints
+    last: Ints
+    states: Ints
+    labels: Ints
+    unfamiliar: Bools
+    counts: Ints
+    extremes: Floats
+    """By group, column and `LOW` to `HIGH_TIME`. NaN where a group has no value."""
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, which: NDArray[Any]) -> Self:
+        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
 def refresh(stream: Stream, ids: Ints) -> None:
-    """Bring up to date the summaries of records whose state or label has changed. The stream is locked."""
+    """Bring up to date the summaries of records that were scored, labeled or deleted. The stream is locked."""
+    if not len(ids):
+        return
+    frontier = _frontier(stream)
+    if len(changed := np.unique(ids[ids <= frontier])):
+        reach = Summary.objects.filter(pk__gte=changed[-1]).order_by("pk").values("pk")[:1]
+        near = Summary.objects.filter(pk__gte=changed[0], pk__lte=Subquery(reach)).order_by("pk")
+        spans = np.array(near.values_list("first", "pk"))
+        spans = spans[np.unique(np.searchsorted(spans[:, 1], changed))]
+        for batch in np.array_split(spans, 1 + len(spans) // 100):
+            Summary.objects.filter(pk__in=batch[:, 1].tolist()).delete()
+            rows = records.join([records.read(stream, chosen) for chosen in within(batch)])
+            _write(stream, rows, batch, np.searchsorted(batch[:, 1], rows.ids))
+    if stream.first_id + stream.scored - frontier >= BLOCK:
+        rows = records.read(stream, records.between(stream, frontier - stream.first_id, stream.scored))
+        rows = rows[: len(rows) - len(rows) % BLOCK]
+        last = rows.ids[BLOCK - 1 :: BLOCK]
+        _write(stream, rows, np.column_stack([np.append(frontier, last)[:-1] + 1, last]), np.arange(len(rows)) // BLOCK)
+
+
+def groups(stream: Stream, columns: Sequence[int], period: Period = ALWAYS, singly: int = 0) -> Groups:
+    """The records of a period, both ends included. If there are no more than `singly`, each is a group of its own."""
+    frontier = _frontier(stream)
+    blocks = Summary.objects.filter(pk__range=(stream.first_id, frontier), end__gte=period[0], start__lte=period[1])
+    size = F("groups") * _BYTES
+    slabs = [Substr("data", size * slab + 1, size, output_field=BinaryField()) for slab in [0, *np.add(columns, 1).tolist()]]
+    found = list(blocks.order_by("pk").values_list("first", "pk", "start", "end", "groups", *slabs))
+    table: list[Any] = list(zip(*found, strict=True)) or [()] * (5 + len(slabs))
+    first, last, start, end, sizes = (np.array(column, np.int64) for column in table[:5])
+    kinds, *extremes = (_numbers(slab, sizes) for slab in table[5:])
+    states, labels, unfamiliar, counts = kinds.astype(np.int64).T
+    ends = np.repeat(first, sizes), np.repeat(last, sizes)
+    summarised = Groups(*ends, states, labels, unfamiliar > 0, counts, np.stack(extremes, axis=1))
+
+    whole = (start >= period[0]) & (end <= period[1])
+    if counts[np.repeat(whole, sizes)].sum() <= singly:
+        whole[:] = False
+    tail = records.between(stream, frontier - stream.first_id).filter(time__range=period)[:TAIL]
+    opened = [chosen.filter(time__range=period) for chosen in within(np.column_stack([first, last])[~whole])]
+    singles = _singles(records.join([records.read(stream, chosen) for chosen in [*opened, tail]]), columns)
+    parts = summarised[np.repeat(whole, sizes)], singles
+    joined = Groups(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Groups)))
+    # Summaries hold a merged state until the rebuild reaches them.
+    for merged, heir in stream.states.exclude(merged_into=None).values_list("pk", "merged_into"):
+        for codes in (joined.states, joined.labels):
+            codes[codes == merged] = heir
+    return joined
+
+
+def within(spans: Ints) -> Iterator[QuerySet[Record]]:
+    """The records in ascending spans of ids, each a row of first and last, in few queries and in no order."""
+    if not len(spans):
+        return
+    apart = spans[1:, 0] > spans[:-1, 1] + 1
+    runs = np.column_stack([spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]]).tolist()
+    for start in range(0, len(runs), 200):  # SQLite limits the depth of an expression.
+        yield Record.objects.filter(Q(*(("pk__range", run) for run in runs[start : start + 200]), _connector=Q.OR))
+
+
+def _frontier(stream: Stream) -> int:
+    """The last id that is in a block."""
+    own = Summary.objects.filter(pk__range=(stream.first_id, stream.first_id + IDS_PER_STREAM - 1))
+    return own.order_by("-pk").values_list("pk", flat=True).first() or stream.first_id
+
+
+def _columns(rows: Rows) -> Floats:
+    return np.column_stack([rows.times, rows.probabilities, rows.novelties, rows.values])
+
+
+def _singles(rows: Rows, columns: Sequence[int]) -> Groups:
+    values = _columns(rows)[:, columns]
+    times = np.broadcast_to(rows.times[:, None], values.shape)
+    extremes = np.stack([values, values, times, times], axis=2)
+    return Groups(
+        rows.ids, rows.ids, rows.states, rows.labels, rows.novelties > UNFAMILIAR, np.ones_like(rows.ids), extremes
+    )
+
+
+def _numbers(slabs: Sequence[bytes | None], sizes: Ints) -> Floats:
+    """A summary that is older than a feature has no slab for it."""
+    filled = [slab or records.MISSING * (_BYTES * size) for slab, size in zip(slabs, sizes.tolist(), strict=True)]
+    return np.frombuffer(b"".join(filled), "<f8").reshape(-1, 4)
+
+
+def _write(stream: Stream, rows: Rows, spans: Ints, blocks: Ints) -> None:
+    """Summarise the rows, each in the span that `blocks` gives for it."""
+    if not len(rows):
+        return
+    keys = np.column_stack([rows.states, rows.labels, rows.novelties > UNFAMILIAR, blocks])
+    order = np.lexsort(keys.T)
+    keys, values = keys[order], _columns(rows)[order]
+    starts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]).any(axis=1)))
+    counts = np.diff(starts, append=len(rows))
+    bounds = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
+    position = np.arange(len(rows), dtype=np.int32)[:, None]
+    places = [np.maximum.reduceat((values == np.repeat(bound, counts, axis=0)) * position, starts) for bound in bounds]
+    extremes = np.stack([*bounds, *(values[place, TIME] for place in places)], axis=2)
+    data = np.concatenate([np.column_stack([keys[starts, :3], counts])[:, None], extremes], axis=1).astype("<f8")
+    used, edges = np.unique(keys[starts, 3], return_index=True)
+    Summary.objects.bulk_create(
+        Summary(
+            id=last,
+            first=first,
+            stream_id=stream.pk,
+            start=int(block[:, 1 + TIME, LOW].min()),
+            end=int(block[:, 1 + TIME, HIGH].max()),
+            groups=len(block),
+            data=block.transpose(1, 0, 2).tobytes(),
+        )
+        for (first, last), block in zip(spans[used].tolist(), np.split(data, edges[1:]), strict=True)
+    )
