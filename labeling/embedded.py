@@ -1,12 +1,12 @@
-"""The background work as threads of the web process, for a deployment without Redis."""
+"""The threads of the web process: they do the background work, or with Redis only pass the wake-ups on."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
-from django.db import close_old_connections, connection
+from django.db import connection
 
 from labeling import background, jobs, scoring, sweep
 
@@ -15,8 +15,6 @@ SWEEP_SECONDS = 1
 CHORE_SECONDS = 5
 GATHER_SECONDS = 0.05
 """While records keep coming, they are left to gather this long, because one step for many costs little more."""
-
-log = logging.getLogger(__name__)
 
 
 class Agenda:
@@ -60,43 +58,60 @@ def working() -> Iterator[None]:
         if following is not scoring.Next.NOTHING:
             streams.add(stream_id, GATHER_SECONDS if following is scoring.Next.ARRIVALS else 0)
 
-    def serve(agenda: Agenda, task: Callable[[int], None]) -> None:
-        while (subject := agenda.take()) is not None:
-            _attempt(task, subject)
-        connection.close()
-
     def repeat(task: Callable[[], None], seconds: float) -> None:
         while not stopping.is_set():
             _attempt(task)
             stopping.wait(seconds)
         connection.close()
 
-    threads = [
-        threading.Thread(target=serve, args=(streams, advance), name="scoring"),
-        threading.Thread(target=repeat, args=(sweep.wake_pending, SWEEP_SECONDS), name="sweep"),
-        threading.Thread(target=repeat, args=(sweep.run_chores, CHORE_SECONDS), name="chores"),
-        *(threading.Thread(target=serve, args=(waiting_jobs, jobs.run), name="jobs") for _ in range(JOB_THREADS)),
+    loops = [
+        partial(_serve, streams, advance),
+        *[partial(_serve, waiting_jobs, jobs.run)] * JOB_THREADS,
+        partial(repeat, sweep.wake_pending, SWEEP_SECONDS),
+        partial(repeat, sweep.run_chores, CHORE_SECONDS),
     ]
-    background.local.update({background.ADVANCE: streams.add, background.RUN_JOB: waiting_jobs.add})
+    with _running({background.ADVANCE: streams, background.RUN_JOB: waiting_jobs}, loops):
+        try:
+            yield
+        finally:
+            stopping.set()
+
+
+@contextmanager
+def relaying() -> Iterator[None]:
+    """Pass wake-ups on to Redis until the block ends, so that no request waits for it."""
+    agendas = {task: Agenda() for task in (background.ADVANCE, background.RUN_JOB)}
+    with _running(agendas, [partial(_serve, agendas[task], partial(background.publish, task)) for task in agendas]):
+        yield
+
+
+@contextmanager
+def _running(agendas: dict[str, Agenda], loops: Sequence[Callable[[], None]]) -> Iterator[None]:
+    """Send this process's wake-ups to the agendas, and give each loop a thread."""
+    background.local.update({task: agenda.add for task, agenda in agendas.items()})
+    threads = [threading.Thread(target=loop, daemon=True) for loop in loops]
     for thread in threads:
-        thread.daemon = True
         thread.start()
     try:
         yield
     finally:
         background.local.clear()
-        stopping.set()
-        streams.close()
-        waiting_jobs.close()
+        for agenda in agendas.values():
+            agenda.close()
         # Work that takes longer is cut off, which is safe: it is done again after the restart.
         deadline = time.monotonic() + 5
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
 
 
+def _serve(agenda: Agenda, task: Callable[[int], None]) -> None:
+    while (subject := agenda.take()) is not None:
+        _attempt(task, subject)
+    connection.close()
+
+
 def _attempt(task: Callable[..., None], *arguments: int) -> None:
     try:
         task(*arguments)
-    except Exception:
-        log.exception("Background work failed; the sweep will try again")
-        close_old_connections()
+    except Exception as error:
+        sweep.report(error, "Background work")

@@ -6,36 +6,68 @@ from urllib.parse import urlsplit
 
 import environ
 
+from models_engine.errors import InputError
 from shm_app import data_folder
 
 env = environ.Env()
 PACKAGE = Path(__file__).parent
 
+
+def address(name: str, example: str, *schemes: str) -> str:
+    """A URL from the environment, or "" if it is not set. The message never repeats it: it may hold a password."""
+    url = env.str(name, "").strip()
+    try:
+        parts = urlsplit(url)
+        if not url or (parts.scheme in schemes and parts.port != 0):
+            return str(url)
+    except ValueError:
+        pass
+    raise InputError(f"{name} is not an address such as {example}. Escape any / ? # in a password as %2F %3F %23.")
+
+
 DATA_DIR = data_folder.opened()
 SECRET_KEY = env.str("SHM_SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
+if len(SECRET_KEY) < 50:
+    raise InputError("SHM_SECRET_KEY needs at least 50 random characters. Make one with: openssl rand -hex 32")
 DEBUG = False
+METRICS_TOKEN: str = env.str("SHM_METRICS_TOKEN", "")
 
-SITE_URL: str = env.str("SHM_URL", "").rstrip("/")
+SITE_URL = address("SHM_URL", "https://shm.example.org", "http", "https").rstrip("/")
 """The address that users reach the app by, where that is not loopback."""
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
+if urlsplit(SITE_URL).path:
+    raise InputError("SHM_URL cannot have a path: the app needs a host name or a port of its own.")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if host := urlsplit(SITE_URL).hostname:
+    ALLOWED_HOSTS.append(f"[{host}]" if ":" in host else host)
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
+BEHIND_TLS = urlsplit(SITE_URL).scheme == "https"
+PROXY: str = env.str("SHM_PROXY", "") or "127.0.0.1"
+"""The address whose X-Forwarded-For and X-Forwarded-Proto are believed, behind TLS."""
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if BEHIND_TLS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_TLS
+# A redirect would turn a sensor's POST into a GET, whose success it would take for a receipt.
+SECURE_REDIRECT_EXEMPT = ["^api/v1/"]
+
+if address("DATABASE_URL", "postgresql://user:password@host/name", "postgres", "postgresql"):
+    DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
+    # A server that has vanished must become an error within seconds, not when TCP gives up.
+    patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
+    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "shm.sqlite3"}}
-if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that goes on to write fails at once where another has written since.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        # FULL, because sensors discard what was acknowledged.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # FULL, because sensors discard what was acknowledged. The limit gives back the disk that an import took.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864",
     }
 DATABASES["default"]["CONN_MAX_AGE"] = None
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL: str = env.str("REDIS_URL", "")
+REDIS_URL = address("REDIS_URL", "redis://host:6379/0", "redis", "rediss")
 LEASE_SECONDS = 15 * 60
 CHORES = ["labeling.alerts.sweep"]
 """Functions that the background work calls every few seconds."""
@@ -55,16 +87,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "shm_app.middleware.content_security_policy",
+    "shm_app.middleware.Frame",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-# A redirect would turn a sensor's POST into a GET, and lose its records.
-APPEND_SLASH = False
 ROOT_URLCONF = "shm_app.urls"
 TEMPLATES = [
     {
@@ -133,8 +162,13 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"class": "shm_app.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "labeling": {"level": "INFO"},
+        "shm_app": {"level": "INFO"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -1,0 +1,12 @@
+"""Keeping secrets out of the log."""
+
+import logging
+import re
+
+SECRET = re.compile(r"shm_(user|sensor)_\w+|(?<=://)[^/@\s]*(?=@)|(?<=/)[\w:.-]{32,}(?=[/\s]|$)")
+"""A token or sensor key, the user and password of a URL, or a part of a path as long as a one-time link's."""
+
+
+class Discreet(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return SECRET.sub("[hidden]", super().format(record))
