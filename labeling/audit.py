@@ -16,11 +16,12 @@ def log(
 ) -> Event:
     """Add an event. Call it in the transaction that makes the change; no user means the command line."""
     stream = subject if isinstance(subject, Stream) else None
+    structure_id = subject.pk if isinstance(subject, Structure) else None
     return Event.objects.create(
         user=user,
         action=action,
         stream=stream,
-        structure_id=stream.structure_id if stream else subject and subject.pk,
+        structure_id=stream.structure_id if stream else structure_id,
         subject=subject.slug if subject else "",
         details=details,
         note=note,

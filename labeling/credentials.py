@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from labeling import audit
+from labeling import audit, sql
 from labeling.locks import writing
 from labeling.models import SensorKey, Stream, Token, User
 
@@ -14,14 +14,14 @@ def issue_token(user: User, name: str) -> tuple[Token, str]:
     secret = TOKEN_PREFIX + secrets.token_hex(20)
     with writing():
         audit.log(user, "created token", name=name)
-        return user.tokens.create(name=name, digest=_digest(secret)), secret
+        return user.tokens.create(name=name, digest=digest(secret)), secret
 
 
 def issue_key(stream: Stream, name: str, user: User | None) -> tuple[SensorKey, str]:
     secret = KEY_PREFIX + secrets.token_hex(20)
     with writing():
         audit.log(user, "created sensor key", stream, name=name)
-        return stream.keys.create(name=name, digest=_digest(secret)), secret
+        return stream.keys.create(name=name, digest=digest(secret)), secret
 
 
 def revoke(credential: Token | SensorKey, user: User) -> None:
@@ -35,9 +35,10 @@ def revoke(credential: Token | SensorKey, user: User) -> None:
 
 def identify(secret: str) -> User | SensorKey | None:
     if secret.startswith(KEY_PREFIX):
-        return SensorKey.objects.filter(digest=_digest(secret)).first()
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+        return next(iter(sql.select(SensorKey, "digest = %s", digest(secret))), None)
+    owner = "is_active AND id = (SELECT user_id FROM labeling_token WHERE digest = %s)"
+    return next(iter(sql.select(User, owner, digest(secret))), None)
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

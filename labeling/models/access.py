@@ -1,4 +1,4 @@
-"""Who may call, and with which rights. Only a hash of each token and key is stored."""
+"""Who may call, and with which rights. Only a hash of each token, key and link is stored."""
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -18,6 +18,7 @@ class Role(models.IntegerChoices):
 
 class User(AbstractUser):
     role = models.SmallIntegerField(choices=Role, default=Role.NONE, help_text="The role on every structure.")
+    email_alerts = models.BooleanField(default=False, help_text="Whether their structures' alerts are mailed to them.")
 
 
 class Grant(models.Model):
@@ -41,3 +42,17 @@ class SensorKey(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Link(models.Model):
+    """An address that works once, and stands in for a password."""
+
+    class Purpose(models.TextChoices):
+        FIRST_ADMIN = "first-admin"
+        SIGN_IN = "sign-in-once"
+        PASSWORD = "set-password"
+
+    purpose = models.CharField(max_length=16, choices=Purpose)
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="links")
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()

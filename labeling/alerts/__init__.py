@@ -1,5 +1,6 @@
 """Raising one alert per episode."""
 
+from labeling.alerts.episodes import begin, end
 from labeling.models import Stream
 from labeling.records import Rows
 from models_engine.learning import Request
@@ -11,3 +12,6 @@ def review(stream: Stream, arrivals: Rows, blocked: list[Request]) -> None:
 
 def sweep() -> None:
     """Notice silent sensors, and deliver the alerts that are due."""
+
+
+__all__ = ["begin", "end", "review", "sweep"]

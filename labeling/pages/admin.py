@@ -1,5 +1,0 @@
-"""Pages for admin."""
-
-from django.urls import URLPattern
-
-urlpatterns: list[URLPattern] = []
