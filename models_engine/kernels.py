@@ -37,7 +37,7 @@ def gaussian(a: Floats, b: Floats, length_scales: Floats | float) -> Floats:
 class SumKernel:
     """Gaussian + linear + constant, each with its weight. Far from the data, only the last two remain."""
 
-    length_scales: Floats | float
+    length_scales: Floats
     nonlinear: float = 1.0
     linear: float = 1.0
     constant: float = 1.0
