@@ -1,19 +1,43 @@
-"""The Celery app: `celery -A shm_app.celery worker`, and one `celery -A shm_app.celery beat`."""
+"""The Celery app. docker-compose.yml has the commands that start its workers."""
 
 import os
+import ssl
 
-from celery import Celery
+from celery import Celery, signals
+from kombu import Queue
+
+from labeling.broker import JOBS, PERIODIC, SCORING
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shm_app.settings")
 
-app = Celery("shm", broker=os.environ.get("REDIS_URL"), include=["labeling.tasks"])
+url = os.environ.get("REDIS_URL", "").strip()
+app = Celery("shm", broker=url or "redis://127.0.0.1", include=["labeling.tasks"])
 app.set_default()
 app.conf.update(
     task_ignore_result=True,
-    # Without timeouts, a frozen Redis would hang the request that publishes.
+    task_queues=[Queue(name, routing_key=name) for name in (SCORING, JOBS, PERIODIC)],
+    task_default_queue=PERIODIC,
+    task_routes={"labeling.tasks.advance": {"queue": SCORING}, "labeling.tasks.run_job": {"queue": JOBS}},
+    # Without timeouts, a frozen Redis would hang whoever publishes.
     broker_transport_options={"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0},
+    broker_connection_max_retries=None,
+    broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else None,
+    worker_prefetch_multiplier=1,
+    beat_scheduler="celery.beat:Scheduler",  # which, unlike the default, keeps no pickled file
     beat_schedule={
-        "wake pending": {"task": "labeling.tasks.wake_pending", "schedule": 2, "options": {"expires": 2}},
+        "sweep": {"task": "labeling.tasks.wake_pending", "schedule": 2, "options": {"expires": 2}},
         "chores": {"task": "labeling.tasks.run_chores", "schedule": 5, "options": {"expires": 5}},
     },
 )
+
+
+@signals.setup_logging.connect
+def keep_django_logging(**_: object) -> None:
+    """With a receiver here, Celery leaves the logging as the settings made it, which hides secrets."""
+
+
+@signals.worker_init.connect
+def use_one_thread(**_: object) -> None:
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)  # Streams advance in parallel by process.

@@ -50,7 +50,9 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise InputError(f"Port {port} is in use. Stop the program that has it, or choose another --port.") from None
+            raise InputError(
+                f"Port {port} is in use. Stop the program that has it, or choose another --port."
+            ) from None
         raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 

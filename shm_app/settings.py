@@ -134,7 +134,7 @@ SEND_EMAIL = bool(env.str("SHM_EMAIL_URL", ""))
 if SEND_EMAIL:
     vars().update(env.email("SHM_EMAIL_URL"))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("SHM_EMAIL_FROM", "shm-labeler@localhost")
+DEFAULT_FROM_EMAIL = env.str("SHM_EMAIL_FROM", "") or "shm-labeler@localhost"
 WEBHOOK_NETWORKS: list[str] = env.list("SHM_WEBHOOK_NETWORKS", default=[])
 """The loopback, private or link-local networks that webhooks may reach."""
 
@@ -162,7 +162,9 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"class": "shm_app.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {"class": "shm_app.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

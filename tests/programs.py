@@ -10,7 +10,7 @@ import pytest
 def required(name):
     """The program's path. Without it the test is skipped, or fails where CI is set."""
     debian = [str(folder) for folder in sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
-    path = shutil.which(name, path=os.pathsep.join([*debian, os.environ.get("PATH", "")]))
+    path = shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), *debian]))
     if path is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return path
