@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
                 ('revisited', models.BigIntegerField(default=0, help_text='How far those have been scored again since.')),
                 ('changes', models.BigIntegerField(default=0, help_text='Counts the writes that call for background work.')),
                 ('caught_up', models.BigIntegerField(default=0, help_text='The value of `changes` that is fully dealt with.')),
+                ('waiting_since', models.DateTimeField(help_text='No pending work is older than this.', null=True)),
                 ('steps', models.BigIntegerField(default=0, help_text='A step commits only if this is still what it began with.')),
                 ('checkpoint_tag', models.CharField(blank=True, max_length=32)),
                 ('due_at', models.DateTimeField(help_text='When a lease ends, budget accrues or a failure is retried.', null=True)),
