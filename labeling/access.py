@@ -4,9 +4,10 @@ from enum import Enum, auto
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from django.http import Http404
 
+from labeling import sql
 from labeling.models import Grant, Query, Role, SensorKey, Stream, Structure, User
 
 
@@ -36,7 +37,7 @@ def admit(caller: object, rule: Rule, arguments: dict[str, Any]) -> None:
     if rule is Rule.PUBLIC:
         return
     if isinstance(caller, SensorKey):
-        stream = Stream.objects.get(pk=caller.stream_id) if rule is Rule.PUSH else None
+        stream = sql.get(Stream, "id = %s", caller.stream_id) if rule is Rule.PUSH else None
         if stream is None or stream.slug != arguments["stream"]:
             raise PermissionDenied("A sensor key can only push records to its own stream.")
         arguments["stream"] = stream
@@ -61,8 +62,8 @@ def require(user: User, structure_id: int | None, needed: Role) -> None:
 def role_on(user: User, structure_id: int) -> Role:
     if user.role == Role.ADMIN:
         return Role.ADMIN
-    granted = Grant.objects.filter(user=user, structure=structure_id).values_list("role", flat=True)
-    return Role(max([user.role, *granted]))
+    grants = sql.select(Grant, "user_id = %s AND structure_id = %s", user.pk, structure_id)
+    return Role(max([user.role, *(grant.role for grant in grants)]))
 
 
 def structures_for(user: User, role: Role = Role.VIEWER) -> QuerySet[Structure]:
@@ -79,10 +80,15 @@ def streams_for(user: User, role: Role = Role.VIEWER) -> QuerySet[Stream]:
 
 def _resolve(arguments: dict[str, Any]) -> int | None:
     if "stream" in arguments:
-        stream = arguments["stream"] = Stream.objects.filter(slug=arguments["stream"]).first()
-        return stream.structure_id if stream else None
-    if "query" in arguments:
-        query = arguments["query"] = Query.objects.select_related("stream").filter(pk=arguments["query"]).first()
-        return query.stream.structure_id if query else None
-    structure = arguments["structure"] = Structure.objects.filter(slug=arguments["structure"]).first()
-    return structure.pk if structure else None
+        for stream in sql.select(Stream, "slug = %s", arguments["stream"]):
+            arguments["stream"] = stream
+            return stream.structure_id
+    elif "query" in arguments:
+        for query in sql.select(Query, "id = %s", min(arguments["query"], BigIntegerField.MAX_BIGINT)):
+            arguments["query"] = query
+            return sql.get(Stream, "id = %s", query.stream_id).structure_id
+    else:
+        for structure in sql.select(Structure, "slug = %s", arguments["structure"]):
+            arguments["structure"] = structure
+            return structure.pk
+    return None

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db.models import F
 
 from labeling import learners, records
 from labeling.models import Stream
@@ -63,9 +62,9 @@ def store(stream: Stream, revision: Revision) -> None:
 def _around(stream: Stream, scored: int, time: int) -> tuple[Rows, int]:
     """The records around a time, and the latest time whose label they also serve well."""
     # "+ 0" keeps the database on the time index: the bound on ids excludes next to nothing.
-    seen = records.of(stream).alias(arrival=F("pk") + 0).filter(arrival__lte=stream.first_id + scored)
-    before = records.read(stream, seen.filter(time__lt=time).order_by("-time", "-pk")[:REACH])[::-1]
-    after = records.read(stream, seen.filter(time__gte=time).order_by("time", "pk")[: REACH + 1])
+    seen, bounds = "stream_id = %s AND id + 0 <= %s", (stream.pk, stream.first_id + scored, time)
+    before = records.select(stream, f"{seen} AND time < %s ORDER BY time DESC, id DESC LIMIT {REACH}", *bounds)[::-1]
+    after = records.select(stream, f"{seen} AND time >= %s ORDER BY time, id LIMIT {REACH + 1}", *bounds)
     covered = after.times[-1 if len(after) <= REACH else -REACH // 10] if len(after) else time
     return records.join([before, after]), int(covered)
 

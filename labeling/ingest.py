@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import Max
 from django.utils import timezone
 
-from labeling import background, labels, learners, records, states
+from labeling import background, labels, learners, records, states, summaries
 from labeling.locks import locked
 from labeling.models import Query, Stream, User
 from labeling.reading.batch import Batch, Rejection
@@ -59,6 +59,7 @@ def remove(stream: Stream, ids: list[int]) -> int:
         stream.label_count -= doomed.exclude(label=0).count()
         removed += doomed.delete()[0]
         stream.queries.filter(record_id__in=chunk).exclude(status=Query.Status.ANSWERED).delete()
+    summaries.refresh(stream, np.array(ids, np.int64))
     stream.record_count -= removed
     stream.save(update_fields=["record_count", "label_count"])
     learners.start_over(stream)

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import BigIntegerField, Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast
 
-from labeling import access, audit, background, records, states
+from labeling import access, audit, background, records, sql, states
 from labeling.errors import ConflictError
 from labeling.locks import locked
 from labeling.models import Event, Label, Record, Role, Stream, User
@@ -34,28 +34,22 @@ def give(stream: Stream, record_id: int, name: str | None, user: User, note: str
 
 def label_one(stream: Stream, record_id: int, name: str | None, user: User, note: str, **details: Any) -> Event:
     """Label a record of a locked stream. If a colleague's label stands in the way, keep this as an opinion."""
-    chosen = records.between(stream).filter(pk=record_id)
-    record = chosen.get()
+    record = records.get(stream, record_id)
     code = NO_LABEL if name is None else states.codes(stream, [name])[name]
     names = states.names(stream)
     # An answer to a query never replaces a colleague's label, even from an admin: it was given without seeing it.
     free = record.label in (NO_LABEL, CANNOT_TELL)
-    applied = free or chosen.filter(_replaceable(stream, user, as_admin="query" not in details)).exists()
+    applied = free or Record.objects.filter(_replaceable(stream, user, "query" not in details), pk=record.pk).exists()
     shown = {"state": names.get(record.state), "probability": record.probability, "novelty": record.novelty}
     action = REMOVED if name is None else LABELED
     details |= {"record": record.pk, "label": names.get(code), "previous": names.get(record.label), "shown": shown}
     event = audit.log(user, action, stream, note=note, applied=applied, **details)
-    Label.objects.create(
-        event=event,
-        record_id=record.pk,
-        label=code,
-        previous=record.label,
-        previous_event=record.label_event,
-        applied=applied,
-    )
+    before = {"previous": record.label, "previous_event": record.label_event}
+    sql.insert(Label(event=event, record_id=record.pk, label=code, applied=applied, **before))
     if applied:
-        chosen.update(label=code, label_event=event.pk)
         stream.label_count += (code != NO_LABEL) - (record.label != NO_LABEL)
+        record.label, record.label_event = code, event.pk
+        sql.save(record, "label", "label_event")
     return event
 
 
@@ -116,7 +110,7 @@ def take_back(stream: Stream, event: Event, user: User) -> Event:
     return undoing
 
 
-def _replaceable(stream: Stream, user: User, *, as_admin: bool) -> Q:
+def _replaceable(stream: Stream, user: User, as_admin: bool) -> Q:
     if as_admin and access.role_on(user, stream.structure_id) == Role.ADMIN:
         return Q()
     own = Event.objects.filter(stream=stream, user=user).values("pk")

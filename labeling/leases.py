@@ -3,15 +3,14 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from labeling import audit, background, budgets, labels, records, states
+from labeling import audit, background, budgets, labels, records, sql, states
 from labeling.errors import ConflictError
 from labeling.locks import locked
-from labeling.models import Event, Query, Record, Stream, User
+from labeling.models import Event, Query, Stream, User
 from labeling.models.queries import SECOND_OPINION
-from labeling.models.records import NO_LABEL
 from labeling.queue import DEPTH
 
 REMEMBERED_SKIPS = 200
@@ -34,16 +33,16 @@ def take(user: User, streams: QuerySet[Stream], *, resume: bool = False) -> Quer
 def take_from(stream_id: int, user: User, *, resume: bool = False) -> Query | None:
     """Under the stream's lock, so that no two engineers get one record and the budget holds."""
     with locked(stream_id) as stream:
-        labeled = Record.objects.filter(pk=OuterRef("record_id")).exclude(label=NO_LABEL)
-        live = stream.queries.filter(status__in=[Status.OPEN, Status.LEASED]).annotate(labeled=Exists(labeled))
-        queries = list(live.order_by("rank", "pk"))
+        queries = sql.select(Query, "stream_id = %s AND status IN ('open', 'leased') ORDER BY rank, id", stream.pk)
+        labeled = records.labeled([query.record_id for query in queries])
         held = [query for query in queries if query.held]
         own = [query for query in held if resume and query.user_id == user.pk]
         room = budgets.left(stream) - len(held)
         free = [
             query
             for query in queries
-            if not query.held and (query.raised_by_id != user.pk if query.kind == SECOND_OPINION else not query.labeled)
+            if not query.held
+            and (query.raised_by_id != user.pk if query.kind == SECOND_OPINION else query.record_id not in labeled)
         ]
         if not own and not (room > 0 and free):
             return None
@@ -62,9 +61,8 @@ def answer(query: Query, user: User, name: str, note: str = "") -> Event:
             given = Event.objects.filter(labels__record_id=query.record_id, user=user, action=labels.LABELED).last()
             if given and states.key_of(given.details["label"]) == states.key_of(name):
                 return given
-        others = stream.queries.filter(status=Status.LEASED, expires_at__gt=timezone.now()).exclude(pk=query.pk)
         # A lease has its budget set aside. A late answer that no longer fits counts as a label given unasked.
-        charged = query.status != Status.ANSWERED and budgets.left(stream) > (0 if query.held else others.count())
+        charged = query.status != Status.ANSWERED and budgets.left(stream) > (0 if query.held else _held(stream))
         asked = {"query": query.pk, "reason": query.reason, "charged": charged}
         event = labels.label_one(stream, query.record_id, name, user, note, **asked)
         if charged:
@@ -72,7 +70,7 @@ def answer(query: Query, user: User, name: str, note: str = "") -> Event:
             query.status, query.user, query.answered_at = Status.ANSWERED, user, timezone.now()
         elif query.status != Status.ANSWERED:
             query.status = Status.WITHDRAWN
-        query.save(update_fields=["status", "user", "answered_at"])
+        sql.save(query, "status", "user", "answered_at")
         background.changed(stream, "label_count", *budgets.SPENDING_FIELDS)
     return event
 
@@ -84,7 +82,7 @@ def skip(query: Query, user: User) -> None:
         if query.status == Status.ANSWERED or (query.held and query.user_id != user.pk):
             raise ConflictError("This query is no longer yours to skip.")
         query.status = Status.SKIPPED
-        query.save(update_fields=["status"])
+        sql.save(query, "status")
         old = stream.queries.filter(status=Status.SKIPPED).order_by("-pk").values_list("pk", flat=True)
         Query.objects.filter(pk__in=list(old[REMEMBERED_SKIPS:])).update(status=Status.WITHDRAWN)
         audit.log(user, "skipped", stream, record=query.record_id, query=query.pk)
@@ -94,12 +92,12 @@ def skip(query: Query, user: User) -> None:
 def ask_colleague(stream: Stream, record_id: int, user: User, note: str = "") -> Query:
     """Put a record to the other engineers. It takes the place of any query on that record."""
     with locked(stream.pk) as stream:
-        record = records.between(stream).get(pk=record_id)
+        record = records.get(stream, record_id)
         for query in stream.queries.filter(record_id=record.pk, status__in=[Status.OPEN, Status.LEASED]):
             if query.held and query.user_id != user.pk:
                 raise ConflictError("A colleague is looking at this record already.")
             query.status = Status.WITHDRAWN
-            query.save(update_fields=["status"])
+            sql.save(query, "status")
         reason = f"{user.username} asks for a second opinion{': ' + note if note else '.'}"
         query = stream.queries.create(record_id=record.pk, kind=SECOND_OPINION, reason=reason, raised_by=user, rank=-1)
         audit.log(user, "asked for second opinion", stream, note=note, record=record.pk)
@@ -124,17 +122,21 @@ def undo(stream: Stream, event: Event, user: User) -> Query | None:
 
 
 def _lease(stream: Stream, query: Query, user: User) -> None:
-    query.status, query.user = Status.LEASED, user
+    query.status, query.user, query.stream = Status.LEASED, user, stream
     query.expires_at = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
     query.holders = sorted({*query.holders, user.pk})
-    query.save(update_fields=["status", "user", "expires_at", "answered_at", "holders"])
+    sql.save(query, "status", "user", "expires_at", "answered_at", "holders")
     if stream.due_at is None or stream.due_at > query.expires_at:
         stream.due_at = query.expires_at
-        stream.save(update_fields=["due_at"])
+        sql.save(stream, "due_at")
+
+
+def _held(stream: Stream) -> int:
+    return stream.queries.filter(status=Status.LEASED, expires_at__gt=timezone.now()).count()
 
 
 def _reread(query: Query, user: User) -> Query:
-    query = Query.objects.get(pk=query.pk)
+    query = sql.get(Query, "id = %s", query.pk)
     if user.pk not in query.holders:
         raise ConflictError("This query was not leased to you. Ask for the next one.")
     return query

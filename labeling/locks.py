@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 
 from django.db import connection, transaction
 
+from labeling import sql
 from labeling.models import Stream
 
 _sqlite_writer = threading.RLock()
@@ -23,9 +24,9 @@ def writing() -> Iterator[None]:
 
 @contextmanager
 def locked(stream_id: int) -> Iterator[Stream]:
-    """A transaction that holds the stream, freshly read. Save it with `update_fields` or `background.changed`."""
+    """A transaction that holds the stream, freshly read. Save it with `background.changed` or `sql.save`."""
     with writing():
-        yield Stream.objects.select_for_update(no_key=connection.vendor == "postgresql").get(pk=stream_id)
+        yield sql.get(Stream, "id = %s" if connection.vendor == "sqlite" else "id = %s FOR NO KEY UPDATE", stream_id)
 
 
 @contextmanager

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from labeling import budgets, learners, reasons, records
+from labeling import budgets, learners, reasons, records, sql
 from labeling.models import Query, Record, Stream
 from labeling.models.queries import SECOND_OPINION
-from labeling.models.records import NO_LABEL
 from models_engine.learning import Budget, Learner, Request
 
 DEPTH = 20
 """The most open queries that the learner keeps on one stream."""
+
+CURRENT = "stream_id = %s AND status IN ('open', 'leased', 'skipped')"
 
 Status = Query.Status
 
@@ -24,7 +25,7 @@ class Wish:
 
 def wish(stream: Stream, learner: Learner) -> Wish:
     """Ask the learner. This is the slow half of a refresh, and holds no lock."""
-    queries = list(stream.queries.filter(status__in=[Status.OPEN, Status.LEASED, Status.SKIPPED]))
+    queries = sql.select(Query, CURRENT, stream.pk)
     taken = [query.record_id for query in queries if _stays(query)]
     skipped = {query.record_id for query in queries if query.status == Status.SKIPPED}
     budget = Budget(max(0, budgets.left(stream) - len(taken)), budgets.per_record(stream))
@@ -42,30 +43,22 @@ def refresh(stream: Stream, wish: Wish) -> list[Request]:
 
     Leases, skips and labels may have come since the wish was made, so they are read again. The caller saves `due_at`.
     """
-    queries = list(stream.queries.filter(status__in=[Status.OPEN, Status.LEASED, Status.SKIPPED]))
+    queries = sql.select(Query, CURRENT, stream.pk)
     staying = [query for query in queries if _stays(query)]
     waiting = {query.record_id: query for query in queries if query.status != Status.SKIPPED and not _stays(query)}
     unwanted = {query.record_id for query in queries} - waiting.keys()
-    if wish.requests:
-        asked = Record.objects.filter(pk__in=[request.id for request in wish.requests])
-        unwanted |= set(asked.exclude(label=NO_LABEL).values_list("pk", flat=True))
+    unwanted |= records.labeled([request.id for request in wish.requests])
     requests = [request for request in wish.requests if request.id not in unwanted]
     room = max(0, budgets.left(stream) - len(staying))
-    placed = []
     for rank, request in enumerate(requests[:room]):
         wanted = {"rank": rank, "kind": request.kind, "reason": request.reason, "urgent": request.urgent}
         query = waiting.pop(request.id, None)
         if query is None:
-            placed.append(Query(stream=stream, record_id=request.id, evidence=wish.evidence.get(request.id, {})))
+            sql.insert(Query(stream=stream, record_id=request.id, evidence=wish.evidence.get(request.id, {}), **wanted))
         elif query.status == Status.LEASED or any(getattr(query, name) != value for name, value in wanted.items()):
-            placed.append(query)
-        else:
-            continue
-        vars(placed[-1]).update(wanted, status=Status.OPEN)
+            vars(query).update(wanted, status=Status.OPEN)
+            sql.save(query, *wanted, "status")
     _withdraw(list(waiting.values()))
-    # One statement both inserts the new queries and updates those that moved.
-    changing = ["rank", "kind", "reason", "urgent", "status"]
-    Query.objects.bulk_create(placed, update_conflicts=True, unique_fields=["id"], update_fields=changing)
     running = budgets.period(stream)
     moments = [query.expires_at for query in staying if query.held] + [running.end if running else None]
     stream.due_at = min(filter(None, moments), default=None)

@@ -10,9 +10,12 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from numpy.typing import NDArray
 
+from labeling import sql
 from labeling.models import Record, Stream
 from labeling.models.streams import IDS_PER_STREAM
 from models_engine.arrays import Floats, Ints
+
+COLUMNS = ("id", "time", "data", "label", "taught", "state", "probability", "novelty")
 
 MAX_PARAMETERS = 10_000
 """How many values to put in one SQL `IN` list."""
@@ -45,6 +48,12 @@ def join(parts: Sequence[Rows]) -> Rows:
     return Rows(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Rows)))
 
 
+def get(stream: Stream, record_id: int) -> Record:
+    if record_id // IDS_PER_STREAM != stream.pk:
+        raise Record.DoesNotExist
+    return sql.get(Record, "id = %s", record_id)
+
+
 def of(stream: Stream) -> QuerySet[Record]:
     """The stream's records, to be filtered or ordered by time."""
     return Record.objects.filter(stream=stream.pk)
@@ -61,7 +70,15 @@ def following(records: QuerySet[Record], time: int, record_id: int) -> QuerySet[
 
 
 def read(stream: Stream, records: QuerySet[Record]) -> Rows:
-    found = list(records.values_list("id", "time", "data", "label", "taught", "state", "probability", "novelty"))
+    return _rows(stream, list(records.values_list(*COLUMNS)))
+
+
+def select(stream: Stream, where: str, *parameters: Any) -> Rows:
+    """As `read`, for the statements that every step runs: see `labeling.sql`."""
+    return _rows(stream, sql.rows(f"SELECT {', '.join(COLUMNS)} FROM labeling_record WHERE {where}", parameters))
+
+
+def _rows(stream: Stream, found: list[tuple[Any, ...]]) -> Rows:
     ids, times, data, labels, taught, states, probabilities, novelties = zip(*found, strict=True) if found else [()] * 8
     return Rows(
         np.array(ids, np.int64),
@@ -81,6 +98,12 @@ def in_time_order(stream: Stream, records: QuerySet[Record], size: int = 20_000)
     while len(rows):
         yield rows
         rows = read(stream, following(records, int(rows.times[-1]), int(rows.ids[-1]))[:size])
+
+
+def labeled(ids: Sequence[int]) -> set[int]:
+    """Those of a few records that have a label."""
+    listed = ", ".join(f"{pk:d}" for pk in ids) or "NULL"
+    return {pk for pk, label in sql.rows(f"SELECT id, label FROM labeling_record WHERE id IN ({listed})") if label}
 
 
 def mean_interval(stream: Stream, latest: int = 100) -> float:
@@ -110,7 +133,7 @@ def insert(stream: Stream, ids: Ints, times: Ints, values: Floats) -> int:
     unless = "ON CONFLICT (stream_id, time, digest) DO NOTHING"
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"{into} VALUES ({stream.pk:d}, %s, %s, %s, %s) {unless}", zip(*columns, strict=True))
+            cursor.executemany(f"{into} VALUES ({stream.pk:d}, %s, %s, %s, %s) {unless}", [*zip(*columns, strict=True)])
         else:
             arrays = "%s::bigint[], %s::bigint[], %s::bigint[], %s::bytea[]"
             cursor.execute(f"{into} SELECT {stream.pk:d}, * FROM unnest({arrays}) {unless}", columns)
@@ -130,7 +153,7 @@ def _digests(data: list[bytes]) -> list[int]:
     return [xxhash.xxh3_64_intdigest(row) >> 1 for row in data]
 
 
-def update(ids: Ints, **columns: Ints | Floats) -> None:
+def update(ids: Ints, **columns: NDArray[Any]) -> None:
     """Set columns of many records at once. NaN is stored as null."""
     if not len(ids):
         return
@@ -138,7 +161,7 @@ def update(ids: Ints, **columns: Ints | Floats) -> None:
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":  # which turns NaN into null by itself
             assignments = ", ".join(f"{name} = %s" for name in columns)
-            cursor.executemany(f"UPDATE labeling_record SET {assignments} WHERE id = %s", zip(*lists, strict=True))
+            cursor.executemany(f"UPDATE labeling_record SET {assignments} WHERE id = %s", [*zip(*lists, strict=True)])
             return
         real = {name for name, column in columns.items() if column.dtype.kind == "f"}
         arrays = ", ".join("%s::float8[]" if name in real else "%s::bigint[]" for name in [*columns, "id"])

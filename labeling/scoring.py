@@ -5,6 +5,8 @@ the pending work, so a step can be repeated, lost or killed at any moment.
 """
 
 import logging
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import Enum, auto
@@ -13,12 +15,12 @@ import numpy as np
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from labeling import alerts, hindsight, learners, queue, records, summaries
+from labeling import alerts, hindsight, learners, queue, records, sql, summaries
 from labeling.locks import locked, working_on
 from labeling.models import Query, Stream
-from labeling.models.records import UNLEARNED
 from labeling.records import Rows
 from models_engine.arrays import Ints
+from models_engine.errors import InputError
 from models_engine.learning import Learner
 
 STEP = 4096
@@ -43,11 +45,13 @@ def advance(stream_id: int) -> Next:
         with working_on(stream_id) as held:
             if not held:
                 return Next.NOTHING
-            if _step(Stream.objects.get(pk=stream_id)):
+            stream = sql.get(Stream, "id = %s", stream_id)
+            if stream.failure and stream.due_at and stream.due_at > timezone.now():
+                return Next.NOTHING
+            if (not stream.settled or hindsight.pending(stream)) and _step(stream):
                 return Next.BACKLOG
         # Read after the lock is free: whoever was turned away in the meantime counts on this look.
-        changes, caught_up = Stream.objects.values_list("changes", "caught_up").get(pk=stream_id)
-        return Next.NOTHING if changes == caught_up else Next.ARRIVALS
+        return Next.NOTHING if sql.get(Stream, "id = %s", stream_id).settled else Next.ARRIVALS
     except Stream.DoesNotExist:
         return Next.NOTHING
     except (InterfaceError, OperationalError):
@@ -58,6 +62,20 @@ def advance(stream_id: int) -> Next:
             stream.failure, stream.due_at = f"{type(error).__name__}: {error}", timezone.now() + RETRY_AFTER
             stream.save(update_fields=["failure", "due_at"])
         return Next.NOTHING
+
+
+def finish(stream_id: int, progress: Callable[[Stream], None] = lambda stream: None) -> None:
+    """Score what the stream holds now, here or by waiting for the worker that has it. For commands."""
+    goal = sql.get(Stream, "id = %s", stream_id).changes
+    while True:
+        following = advance(stream_id)
+        progress(stream := sql.get(Stream, "id = %s", stream_id))
+        if stream.failure:
+            raise InputError(f"The records are stored, but scoring them fails: {stream.failure}")
+        if stream.caught_up >= goal and following is not Next.BACKLOG:
+            return
+        if following is Next.NOTHING:
+            time.sleep(0.02)
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,7 @@ class Outcome:
 
 def _step(stream: Stream) -> bool:
     """Work without a write lock, so that ingest goes on meanwhile; then commit. True if a backlog is left."""
+    began = timezone.now()
     try:
         live = learners.borrow(stream)
     except learners.UnreadableError as error:
@@ -87,18 +106,20 @@ def _step(stream: Stream) -> bool:
             return True
         _store(fresh, live, outcome)
         if outcome.complete:
-            fresh.caught_up = stream.changes
+            fresh.caught_up, fresh.waiting_since = stream.changes, began
         fresh.steps, fresh.failure = fresh.steps + 1, ""
-        progress = ["scored", "arrived", "stateless", "revisited", "caught_up", "steps"]
-        fresh.save(update_fields=[*progress, "checkpoint_tag", "due_at", "failure"])
+        progress = ["scored", "arrived", "stateless", "revisited", "caught_up", "waiting_since", "steps"]
+        sql.save(fresh, *progress, "checkpoint_tag", "due_at", "failure")
     learners.give_back(stream, live)
     return not outcome.complete or hindsight.pending(fresh)
 
 
 def _work(stream: Stream, live: learners.Live) -> Outcome:
     learner = live.learner
-    relabeled = records.read(stream, records.between(stream, 0, stream.scored).filter(UNLEARNED)[:STEP])
-    new = records.read(stream, records.between(stream, stream.scored, stream.stored)[:STEP])
+    span, cursor = f"id > %s AND id <= %s ORDER BY id LIMIT {STEP}", stream.first_id + stream.scored
+    # The first condition is spelt as in the index of unlearned records.
+    relabeled = records.select(stream, f"NOT (label = taught) AND {span}", stream.first_id, cursor)
+    new = records.select(stream, span, cursor, stream.first_id + stream.stored)
     known = _states(learner) if len(relabeled) or new.labels.any() else None
     if len(new):
         scores = learner.observe(learners.inputs(stream, new))
@@ -120,8 +141,8 @@ def _states(learner: Learner) -> set[int]:
 
 def _teach(stream: Stream, learner: Learner, rows: Rows, previous: Ints) -> None:
     if len(rows):
-        answered = Query.objects.filter(record_id__range=(rows.ids[0], rows.ids[-1]), status=Query.Status.ANSWERED)
-        kinds = dict(answered.order_by("-pk").values_list("record_id", "kind"))
+        answered = "record_id BETWEEN %s AND %s AND status = 'answered' ORDER BY id DESC"
+        kinds = {query.record_id: query.kind for query in sql.select(Query, answered, *rows.ids[[0, -1]].tolist())}
         asked_as = [kinds.get(record_id, "") for record_id in rows.ids.tolist()]
         learner.teach(learners.inputs(stream, rows), rows.labels, previous, asked_as)
 

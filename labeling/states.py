@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Q
 
-from labeling import audit, learners, records
+from labeling import audit, background, learners, records, sql
 from labeling.errors import ConflictError
 from labeling.locks import locked
 from labeling.models import State, Stream, User
@@ -25,12 +25,13 @@ def key_of(name: str) -> str:
 
 def names(stream: Stream) -> dict[int, str]:
     """The name for each code that a record's label or state can hold."""
-    return {code: name for name, code in RESERVED.items()} | dict(stream.states.values_list("pk", "name"))
+    own = sql.rows("SELECT id, name FROM labeling_state WHERE stream_id = %s", [stream.pk])
+    return {code: name for name, code in RESERVED.items()} | dict(own)
 
 
 def codes(stream: Stream, wanted: Iterable[str]) -> dict[str, int]:
     """The code for each name, creating the states that are new. The stream must be locked."""
-    known = {key: heir or pk for key, pk, heir in stream.states.values_list("key", "pk", "merged_into") if key}
+    known = {state.key: state.merged_into_id or state.pk for state in sql.select(State, "stream_id = %s", stream.pk)}
     found = {}
     for name in dict.fromkeys(wanted):
         key = key_of(name)
@@ -50,7 +51,7 @@ def create(stream: Stream, user: User, name: str, **settings: str) -> State:
             raise ConflictError(f"The name “{name}” is in use already.")
         state = stream.states.filter(pk=codes(stream, [name])[name])
         state.update(**settings)
-        audit.log(user, "created state", stream, state=name, **settings)
+        audit.log(user, "created state", stream, state=name, to=settings)
         return state.get()
 
 
@@ -71,6 +72,7 @@ def change(state: State, user: User, **settings: str) -> State:
         for field, value in settings.items():
             setattr(state, field, value)
         state.save()
+        background.changed(stream)  # The present state may just have become severe.
     return state
 
 

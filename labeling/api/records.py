@@ -33,7 +33,7 @@ class Scored(serializers.Serializer[Any]):
 class RecordReply(Scored):
     id = serializers.IntegerField()
     time = serializers.DateTimeField()
-    values = serializers.DictField(child=serializers.FloatField(allow_null=True))  # type: ignore[assignment]
+    values = serializers.DictField(child=serializers.FloatField(allow_null=True))
     label = serializers.CharField(allow_null=True)  # type: ignore[assignment]
     on_arrival = Scored(help_text="What the model said at first, before later labels corrected it.")
 

@@ -11,10 +11,10 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling import access, budgets, streams
+from labeling import access, budgets, sql, streams
 from labeling.access import Rule
 from labeling.api.base import Endpoint, Input, valid
-from labeling.models import Role, Stream
+from labeling.models import Role, Stream, Structure
 from models_engine.learning import MODELS, STRATEGIES
 
 MAX_LABELS = 10**9
@@ -75,11 +75,12 @@ class Deletion(serializers.Serializer[Any]):
     confirm = serializers.CharField(help_text="The stream's slug or name.")
 
 
-def describe(stream: Stream) -> dict[str, Any]:
+def describe(stream: Stream, structure: Structure | None = None) -> dict[str, Any]:
+    structure = structure or sql.get(Structure, "id = %s", stream.structure_id)
     plain = ("slug", "name", "features", "units", "retired", "time_zone", "instructions", "model", "strategy")
     budget = {"labels": stream.budget_labels, "per": stream.budget_per, "unit": stream.budget_unit}
     return {name: getattr(stream, name) for name in plain} | {
-        "structure": stream.structure.slug,
+        "structure": structure.slug,
         "budget": budget if stream.budget_cap is None else budget | {"cap": stream.budget_cap},
         "records": stream.record_count,
         "labels": stream.label_count,
@@ -96,7 +97,8 @@ class Streams(Endpoint):
     @extend_schema(operation_id="streams_list", responses=StreamReply(many=True))
     def get(self, request: Request) -> Response:
         """The streams you can see."""
-        return Response([describe(stream) for stream in access.streams_for(self.user).select_related("structure")])
+        visible = access.streams_for(self.user).select_related("structure")
+        return Response([describe(stream, stream.structure) for stream in visible])
 
     @extend_schema(request=NewStream, responses={201: StreamReply})
     def post(self, request: Request) -> Response:

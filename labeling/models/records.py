@@ -7,8 +7,6 @@ from labeling.models.streams import Stream
 NO_LABEL = 0
 """Otherwise `Record.label` is a state's id, or the learner's CANNOT_TELL or BAD_DATA."""
 
-UNLEARNED = ~models.Q(label=models.F("taught"))
-
 
 class Record(models.Model):
     """Read and written in columns, by `labeling.records`. States are plain ids, to spare each row the key checks."""
@@ -32,7 +30,7 @@ class Record(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["stream", "time", "digest"], name="record_once")]
         indexes = [
-            models.Index(fields=["id"], condition=UNLEARNED, name="record_unlearned"),
+            models.Index(fields=["id"], condition=~models.Q(label=models.F("taught")), name="record_unlearned"),
             models.Index(fields=["stream", "time"], condition=~models.Q(label=NO_LABEL), name="record_labeled"),
         ]
 

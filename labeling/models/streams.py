@@ -65,6 +65,7 @@ class Stream(models.Model):
 
     changes = models.BigIntegerField(default=0, help_text="Counts the writes that call for background work.")
     caught_up = models.BigIntegerField(default=0, help_text="The value of `changes` that is fully dealt with.")
+    waiting_since = models.DateTimeField(null=True, help_text="No pending work is older than this.")
     steps = models.BigIntegerField(default=0, help_text="A step commits only if this is still what it began with.")
     checkpoint_tag = models.CharField(max_length=32, blank=True)
     due_at = models.DateTimeField(null=True, help_text="When a lease ends, budget accrues or a failure is retried.")

@@ -3,6 +3,7 @@
 import gzip
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -16,7 +17,7 @@ PLOTLY = distribution("plotly")
 
 @cache
 def _packed_plotly() -> bytes:
-    return gzip.compress(PLOTLY.locate_file("plotly/package_data/plotly.min.js").read_bytes(), 6)
+    return gzip.compress(Path(str(PLOTLY.locate_file("plotly/package_data/plotly.min.js"))).read_bytes(), 6)
 
 
 @page(Rule.PUBLIC)

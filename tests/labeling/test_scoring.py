@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from django.utils import timezone
 
 from labeling import hindsight, learners, scoring
 from labeling.models import Checkpoint, Record, Stream
@@ -22,6 +23,7 @@ def test_repeating_a_step_learns_nothing_twice(admin, stream):
     admin.push(stream, readings(5, label="normal"))
     before = admin.records(stream)
     for _ in range(3):
+        Stream.objects.update(caught_up=0)
         scoring.advance(stream.pk)
     assert label_counts(stream) == [5]
     assert admin.records(stream) == before
@@ -73,6 +75,7 @@ def test_a_failing_stream_is_reported_and_recovers(admin, stream, monkeypatch):
         patch.setattr(Learner, "observe", lambda *_: 1 / 0)
         scoring.advance(stream.pk)
     assert "ZeroDivisionError" in admin.get("streams/deck/")["failure"]
+    Stream.objects.update(due_at=timezone.now())
     scoring.advance(stream.pk)
     described = admin.get("streams/deck/")
     assert (described["failure"], described["settled"]) == ("", True)
