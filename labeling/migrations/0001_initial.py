@@ -2,6 +2,7 @@ import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -171,6 +172,88 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Import',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('status', models.CharField(choices=[('importing', 'Importing'), ('imported', 'Imported'), ('failed', 'Failed'), ('undoing', 'Undoing'), ('undone', 'Undone')], default='importing', max_length=10)),
+                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('error', models.TextField(blank=True)),
+                ('notes', models.JSONField(default=list)),
+                ('batches', models.PositiveIntegerField(default=0, help_text='How many are stored; an interrupted job goes on there.')),
+                ('accepted', models.BigIntegerField(default=0)),
+                ('duplicates', models.BigIntegerField(default=0)),
+                ('rejected', models.BigIntegerField(default=0)),
+                ('rejections', models.JSONField(default=list, help_text='The first of them, as pairs of row and cause.')),
+                ('label_events', models.JSONField(default=list)),
+                ('first_time', models.BigIntegerField(null=True)),
+                ('last_time', models.BigIntegerField(null=True)),
+                ('removed', models.BigIntegerField(default=0, help_text='Records that undoing it deleted.')),
+                ('kept_labeled', models.BigIntegerField(default=0, help_text='Records it left because someone has labeled them.')),
+                ('kept_shared', models.BigIntegerField(default=0, help_text='Records it left because others sent them too.')),
+                ('stream', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to='labeling.stream')),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['-pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='FilePart',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('data', models.BinaryField()),
+                ('of', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='parts', to='labeling.import')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Claim',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('first', models.BigIntegerField()),
+                ('last', models.BigIntegerField()),
+                ('created', models.BooleanField(help_text='False where the records were there already.')),
+                ('labeled', models.BooleanField(help_text='They came with labels.')),
+                ('stream', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.stream')),
+                ('by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='claims', to='labeling.import')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Job',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('function', models.CharField(max_length=200)),
+                ('arguments', models.JSONField(default=dict)),
+                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=8)),
+                ('progress', models.FloatField(default=0)),
+                ('error', models.TextField(blank=True)),
+                ('attempts', models.PositiveSmallIntegerField(default=0)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('alive_at', models.DateTimeField(null=True)),
+                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('structure', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.structure')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='import',
+            name='job',
+            field=models.ForeignKey(help_text='None for a command.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='labeling.job'),
+        ),
+        migrations.CreateModel(
+            name='Baseline',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('conditions', models.JSONField()),
+                ('start', models.BigIntegerField(help_text="Of the healthy period, like a record's time. Both ends are included.")),
+                ('end', models.BigIntegerField()),
+                ('fitted', models.BooleanField(default=False)),
+                ('records', models.IntegerField(default=0)),
+                ('data', models.BinaryField(default=b'')),
+                ('stream', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='baselines', to='labeling.stream')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='labeling.job')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Label',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -262,22 +345,6 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='streams', to='labeling.structure'),
         ),
         migrations.CreateModel(
-            name='Job',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('function', models.CharField(max_length=200)),
-                ('arguments', models.JSONField(default=dict)),
-                ('status', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], db_index=True, default='waiting', max_length=8)),
-                ('progress', models.FloatField(default=0)),
-                ('error', models.TextField(blank=True)),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('alive_at', models.DateTimeField(null=True)),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('structure', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labeling.structure')),
-            ],
-        ),
-        migrations.CreateModel(
             name='Grant',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -320,6 +387,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='alert',
             constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('stream', 'kind', 'about'), name='alert_once'),
+        ),
+        migrations.AddIndex(
+            model_name='claim',
+            index=models.Index(fields=['stream', 'last'], name='claim_by_end'),
+        ),
+        migrations.AddConstraint(
+            model_name='baseline',
+            constraint=models.UniqueConstraint(fields=('stream', 'fitted'), name='baseline_once'),
         ),
         migrations.AddIndex(
             model_name='query',
