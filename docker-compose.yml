@@ -88,7 +88,7 @@ services:
     image: postgres:17
     command: >-
       postgres -c shared_buffers=256MB -c max_wal_size=2GB -c random_page_cost=1.1 -c jit=off
-      -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3
+      -c max_connections=200 -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3
     restart: unless-stopped
     stop_grace_period: 60s
     shm_size: 256mb

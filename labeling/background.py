@@ -7,7 +7,9 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
+from labeling import sql
 from labeling.models import Stream
 
 ADVANCE, RUN_JOB = "labeling.tasks.advance", "labeling.tasks.run_job"
@@ -25,8 +27,9 @@ def changed(stream: Stream, *fields: str) -> None:
     """Save fields of a locked stream, and mark it as having work. It is woken once the transaction commits."""
     if stream.settled:  # Otherwise a worker is on its way, and looks again before it leaves.
         wake(ADVANCE, stream.pk)
+        stream.waiting_since, fields = timezone.now(), (*fields, "waiting_since")
     stream.changes += 1
-    stream.save(update_fields=[*fields, "changes"])
+    sql.save(stream, *fields, "changes")
 
 
 def wake(task: str, subject: int) -> None:

@@ -5,7 +5,7 @@ from typing import cast
 
 import msgspec
 from django.conf import settings
-from redis import Redis
+from redis import Redis, RedisError
 
 SCORING, JOBS, PERIODIC = "scoring", "jobs", "periodic"
 """Each has workers of its own, so that a long job or a slow webhook never holds up scoring."""
@@ -24,8 +24,12 @@ def _client() -> Redis:
     return Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1, retry=None)
 
 
-def depth(queue: str) -> int:
-    return cast(int, _client().llen(queue))
+def depths() -> dict[str, int] | None:
+    """The messages in each queue, or None if Redis does not answer."""
+    try:
+        return {queue: cast(int, _client().llen(queue)) for queue in (SCORING, JOBS, PERIODIC)}
+    except RedisError:
+        return None
 
 
 def announced() -> set[str]:

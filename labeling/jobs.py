@@ -1,4 +1,4 @@
-"""Running long work in the background, with progress. A job whose worker died is run again, so it must be repeatable."""
+"""Long work in the background, with progress. A job whose worker died is run again, so it must be repeatable."""
 
 import logging
 import threading

@@ -5,7 +5,8 @@ from collections.abc import Container
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections, connection
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, When
+from django.db.models.functions import Now
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -26,7 +27,9 @@ def wake_pending(announced: Container[str] = ()) -> None:
         with writing():
             # A stream that an import holds must not keep the others waiting; the next sweep gets it.
             free = due.select_for_update(skip_locked=True, no_key=connection.vendor == "postgresql")
-            Stream.objects.filter(pk__in=free.values("pk")).update(changes=F("changes") + 1, due_at=None)
+            since = Case(When(changes=F("caught_up"), then=Now()), default=F("waiting_since"))
+            woken = Stream.objects.filter(pk__in=free.values("pk"))
+            woken.update(changes=F("changes") + 1, due_at=None, waiting_since=since)
     pending = {background.ADVANCE: pending_streams(), background.RUN_JOB: jobs.due().values_list("pk", flat=True)}
     for task, subjects in pending.items():
         for subject in subjects:

@@ -1,6 +1,7 @@
 """Serving the app, for `shm serve` and `shm demo`."""
 
 import errno
+import gc
 import ipaddress
 import logging
 import signal
@@ -36,6 +37,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         stopping = threading.Event()
         with database.opened(), embedded.relaying() if settings.REDIS_URL else embedded.working():
             server = web.create(application, listener)
+            gc.freeze()  # What start-up made stays for good, and need not be searched for garbage again.
+            sys.setswitchinterval(0.0005)  # A request must not wait 5 ms for the scoring thread after each query.
             on_ready(address)
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: stopping.set())

@@ -17,7 +17,7 @@ from waitress.utilities import Error, RequestEntityTooLarge
 from labeling.reading.limits import BODY_BYTES, MEGABYTE
 from shm_app.middleware import RETRY_AFTER
 
-THREADS = 8
+THREADS = 16
 MAX_CONNECTIONS = 500
 """Fits the 1,024 files that a process may open by default, and the 512 sockets that Windows can watch."""
 KEPT_CONNECTIONS = 100

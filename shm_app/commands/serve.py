@@ -17,5 +17,9 @@ def run(options: argparse.Namespace) -> None:
 
 
 def announce(address: str) -> None:
+    from labeling import accounts
+
     address = settings.SITE_URL or address
     print(f"Serving on {address}/ until Ctrl+C", flush=True)
+    if path := accounts.first_admin_path():
+        print(f"To set up the first admin, open this one-time link: {address}{path}", flush=True)
