@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    import polars as pl
-
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SPECIAL = re.compile(r'[",;\t\r\n]')
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
@@ -25,20 +23,13 @@ def from_text(cell: str) -> str:
 
 def write_csv(columns: Mapping[str, Sequence[Any] | np.ndarray[Any, Any]]) -> bytes:
     """UTF-8 CSV with a header. Floats read back exactly; NaN and None become empty cells."""
-    import polars as pl
+    lists = [cells.tolist() if isinstance(cells, np.ndarray) else cells for cells in columns.values()]
+    return "".join(",".join(map(csv_cell, row)) + "\n" for row in (columns, *zip(*lists, strict=True))).encode()
 
-    return frame_csv(pl.DataFrame([pl.Series(name, cells, strict=False) for name, cells in columns.items()]))
 
-
-def frame_csv(frame: "pl.DataFrame", header: bool = True) -> bytes:
-    import polars as pl
-
-    columns = []
-    for column in frame:
-        if column.dtype == pl.String:
-            risky = column.filter(column.str.contains(f"^{_FORMULA.pattern}")).unique()
-            column = column.replace({"": None} | {text: as_text(text) for text in risky})
-        elif column.dtype.is_float():
-            column = column.fill_nan(None)
-        columns.append(column.alias(as_text(column.name)))
-    return pl.DataFrame(columns).write_csv(include_header=header).encode()
+def csv_cell(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or value != value else str(value)
+    text = as_text(value)
+    # Where the list separator is a semicolon, an unquoted one would start a cell, and that could be a formula.
+    return '"' + text.replace('"', '""') + '"' if _SPECIAL.search(text) else text

@@ -37,6 +37,17 @@ class Batch:
         return len(self.rows)
 
 
+def join(batches: Sequence[Batch]) -> Batch:
+    labels = [label for batch in batches for label in batch.labels or [""] * len(batch)]
+    return Batch(
+        np.concatenate([batch.rows for batch in batches]),
+        np.concatenate([batch.times for batch in batches]),
+        np.concatenate([batch.values for batch in batches]),
+        labels if any(labels) else None,
+        [rejection for batch in batches for rejection in batch.rejected],
+    )
+
+
 def quoted(value: object) -> str:
     """A piece of input, short and printable enough for a message."""
     text = repr(value)

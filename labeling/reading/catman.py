@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from labeling.reading.dates import parse_time, possible_orders
+from labeling.reading.dates import needs_order, parse_time, possible_orders
 from labeling.reading.delimited import Lines
 from labeling.reading.grid import Chunk, Grid, check_width, distinct, make_chunk
 from labeling.reading.header import Header
@@ -67,24 +67,22 @@ def open_catman(source: Source, date_order: str | None) -> Grid:
                 times = _times(rate.start, chunk.columns[rate.seconds])
                 yield make_chunk(chunk.rows, [times, *cells], {} if number else chunk.errors, chunk.progress)
 
+    note = "The channels were sampled at different rates, so each rate gives records of its own."
     return Grid(
         "HBM catman",
         distinct(["time", *(names[column] for column in channels)]),
         ["", *(units[column] for column in channels)],
         chunks,
         dead_value=-1_000_000,
-        notes=["The channels were sampled at different rates, so each rate gives records of its own."]
-        * (len(rates) > 1),
+        notes=[note] if len(rates) > 1 else [],
     )
 
 
 def _start(text: str, date_order: str | None) -> datetime:
-    orders = [date_order] if date_order or "." in text[:6] else possible_orders([[text]])
+    orders = possible_orders([[text]]) if needs_order(text) and not date_order else []
     if len(orders) > 1:
-        raise InputError(
-            f"The start time {text!r} could be {' or '.join(map(str, orders))}; set the date-order option."
-        )
-    return parse_time(text, orders[0])
+        raise InputError(f"The start time {text!r} could be {' or '.join(orders)}; set the date-order option.")
+    return parse_time(text, orders[0] if orders else date_order)
 
 
 def _times(start: datetime, cells: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from typing import Literal
 from labeling.reading.cells import holds_numbers, sample
 from labeling.reading.grid import Chunk, Grid
 from labeling.reading.header import is_time_name
-from labeling.reading.names import RESULT_NAMES, Names, listed, name_key
+from labeling.reading.names import RESULT_NAMES, Names, beside, listed, name_key
 from labeling.reading.options import Options
 from labeling.reading.timing import time_columns
 from models_engine.errors import InputError
@@ -49,11 +49,17 @@ def assign_roles(grid: Grid, first: Chunk, features: Sequence[str] | None, optio
         roles |= dict.fromkeys(time_columns(grid, first, free), ("time", "", ""))
 
     # Alone, a column named `state` or `probability` may well be the user's own.
-    exported = set(RESULT_NAMES[:3]) <= set(map(name_key, grid.names))
+    keys = [name_key(name) for name in grid.names]
+    exported = set(RESULT_NAMES[:3]) <= set(keys)
+    results = {beside(name) if beside(name) in keys else name for name in RESULT_NAMES} | {"on arrival"}
+    if "history" in keys and "label" in keys[keys.index("history") :]:
+        results.discard("history")
+    if keys[0] == "id":
+        results.add("id")
     timed = [position for position, (role, _, _) in roles.items() if role == "time"]
     for position, cells in _filled_samples(grid, first, roles.keys()).items():
         name = grid.names[position]
-        if exported and name_key(name) in (*RESULT_NAMES, "id"):
+        if exported and name_key(name) in results:
             roles[position] = ("left out", "", "")
         elif reason := _not_a_feature(name, cells, first, position, bool(timed), exported):
             roles[position] = ("left out", "", reason)
@@ -98,6 +104,8 @@ def _not_a_feature(name: str, cells: list[str], first: Chunk, position: int, tim
         return "" if exported else "is empty"
     if not holds_numbers(cells):
         return f"holds text, such as {cells[0][:40]!r}"
+    if exported:
+        return ""
     if is_time_name(name):
         return "is another time column"
     top = first.columns[position].head(1000).to_list()

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from labeling.reading.grid import Chunk, Grid, make_chunk, text_columns
+from labeling.reading.grid import Chunk, Grid, chunk_rows, make_chunk, text_columns
 from labeling.reading.header import SAMPLE_ROWS, Header, find_header, is_value
 from labeling.reading.source import Source
 from models_engine.arrays import Bools, Ints
@@ -17,6 +17,8 @@ from models_engine.errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _EXCEL_HINT = re.compile(r'"?sep=([\t;|,])"?', re.IGNORECASE)
+_Cells = tuple[Ints, Ints, Bools, list[pl.Series]]
+"""Line numbers, cells per row, which rows have text beyond the last column, and the columns."""
 
 
 def open_delimited(source: Source) -> Grid:
@@ -95,35 +97,41 @@ class Lines:
         usual = 0
         for first, lines, progress in self.source.blocks(self.skipped_lines):
             errors: dict[int, str] = {}
-            rows, counts, spilled, columns = self._cells(first, lines, errors)
-            if not len(rows):
-                yield make_chunk([], columns, errors, progress)
-                continue
-            usual = usual or int(np.sort(counts)[len(counts) // 2])
-            short = counts < self.header.needed
-            if not lines[-1].endswith("\n"):
-                short[-1] |= counts[-1] < min(usual, len(columns))
-            for index in np.flatnonzero(short | spilled).tolist():
-                if spilled[index] or any(column[index].strip() for column in columns):
+            unended = 0 if lines[-1].endswith("\n") else first + len(lines) - 1
+            for rows, counts, spilled, columns in self._cells(first, lines, errors):
+                if len(rows) and not usual:
+                    usual = min(int(np.sort(counts)[len(counts) // 2]), len(columns))
+                short = counts < np.where(rows == unended, max(usual, self.header.needed), self.header.needed)
+                for index in np.flatnonzero(short | spilled).tolist():
                     cause = "it may have been cut short" if short[index] else "check its separators and decimal commas"
                     errors[int(rows[index])] = f"The row has {counts[index]} cells for {len(columns)} columns; {cause}."
-            whole = ~(short | spilled)
-            yield make_chunk(rows[whole], [column.filter(whole) for column in columns], errors, progress)
+                whole = ~(short | spilled)
+                kept = columns if whole.all() else [column.filter(whole) for column in columns]
+                yield make_chunk(rows[whole], kept, errors, progress)
+                errors = {}
 
-    def _cells(self, first: int, lines: list[str], errors: dict[int, str]) -> tuple[Ints, Ints, Bools, list[pl.Series]]:
-        """Line numbers, cells per row, which rows have text beyond the last column, and the columns."""
+    def _cells(self, first: int, lines: list[str], errors: dict[int, str]) -> Iterator[_Cells]:
         width = len(self.header.names)
+        size = chunk_rows(width)
         text = pl.Series(lines, dtype=pl.String)
         if self.separator != " " and not text.str.contains('"', literal=True).any():
             # Without quotes a row is its line, and polars splits lines several times as fast.
-            counts = text.str.count_matches(self.separator, literal=True).to_numpy().astype(np.int64) + 1
-            *columns, rest = text.str.splitn(self.separator, width + 1).struct.unnest().fill_null("")
-            spilled = (rest.str.strip_chars(f" \t\n{self.separator}") != "").to_numpy()
-            return np.arange(first, first + len(lines)), counts, spilled, columns
+            blank = f" \t\n{self.separator}"
+            filled = (text.str.strip_chars(blank) != "").arg_true()
+            for start in range(0, len(filled), size):
+                part = text.gather(filled[start : start + size])
+                counts = part.str.count_matches(self.separator, literal=True).cast(pl.Int64) + 1
+                *columns, rest = part.str.splitn(self.separator, width + 1).struct.unnest()
+                spilled = rest.fill_null("").str.strip_chars(blank) != ""
+                rows = filled[start : start + size].cast(pl.Int64) + first
+                yield rows.to_numpy(), counts.to_numpy(), spilled.to_numpy(), columns
+            return
         numbered = list(_split(lines, self.separator, first, errors))
-        return (
-            np.array([row for row, _ in numbered], np.int64),
-            np.array([len(cells) for _, cells in numbered], np.int64),
-            np.array([any(map(str.strip, cells[width:])) for _, cells in numbered], bool),
-            text_columns([cells[:width] for _, cells in numbered], width),
-        )
+        for start in range(0, len(numbered) or 1, size):
+            some = numbered[start : start + size]
+            yield (
+                np.array([row for row, _ in some], np.int64),
+                np.array([len(cells) for _, cells in some], np.int64),
+                np.array([any(map(str.strip, cells[width:])) for _, cells in some], bool),
+                text_columns([cells[:width] for _, cells in some], width),
+            )

@@ -11,7 +11,7 @@ from labeling.reading import limits
 from models_engine.arrays import Ints
 from models_engine.errors import InputError
 
-CHUNK_CELLS = 200_000
+CHUNK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,11 @@ class Chunk:
     """By number, the rows that could not be split into these columns."""
     progress: float
     """The share of the file that has been read with this chunk."""
+
+    def parts(self, size: int) -> Iterator["Chunk"]:
+        for start in range(0, len(self.rows) or 1, size):
+            columns = [column.slice(start, size) for column in self.columns]
+            yield Chunk(self.rows[start : start + size], columns, {} if start else self.errors, self.progress)
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ def check_width(width: int) -> None:
 
 
 def chunk_rows(width: int) -> int:
-    return max(200, CHUNK_CELLS // max(width, 1))
+    return min(30_000, CHUNK_CELLS // width)
 
 
 def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pl.Series]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from labeling.reading import limits
-from labeling.reading.grid import Chunk, Grid, check_width, distinct, make_chunk, text_columns
+from labeling.reading.grid import Chunk, Grid, check_width, chunk_rows, distinct, make_chunk, text_columns
 from labeling.reading.json_records import is_json_lines, json_lines, parse_json
 from labeling.reading.names import name_key
 from labeling.reading.source import Source
@@ -82,6 +82,9 @@ def _grid(format: str, parts: Callable[[], Iterator[_Part]]) -> Grid:
                 if not isinstance(record, dict):
                     errors[row] = "A record must be a JSON object."
                     continue
+                if len(rows) == chunk_rows(len(names)):
+                    yield make_chunk(rows, text_columns(list(rows.values()), len(names)), {}, progress)
+                    rows = {}
                 rows[row] = cells = [""] * len(names)
                 for name, value in _flat(record).items():
                     cells[position[name]] = _text(value)

@@ -25,7 +25,10 @@ _NUMBERS = Notation()
 
 def read_json(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Collection[str] = ()) -> Batch:
     """Read a request's records. Values named in `ignore` are left out; any other unknown name rejects its row."""
-    if len(body) > limits.VALUES_PER_REQUEST and body.count(b",") > limits.VALUES_PER_REQUEST:
+    if len(body) > 10_000:
+        # Counting takes far less time and memory than parsing.
+        check_size(body.count(b"{") // 2, features)
+    if len(body) > limits.VALUES_PER_REQUEST and body.count(b",") > 1.1 * limits.VALUES_PER_REQUEST:
         raise InputError(f"A request may hold at most {limits.VALUES_PER_REQUEST:,} values; send them in parts.")
     if not ignore:
         try:
@@ -34,19 +37,21 @@ def read_json(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Collec
             pass  # Reading row by row finds the fault and keeps the other rows.
     document = parse_json(body)
     records = document if isinstance(document, list) else [document]
-    check_row_count(len(records))
+    check_size(len(records), features)
     return read_objects(enumerate(records, 1), features, zone, ignore, {})
 
 
-def check_row_count(count: int) -> None:
-    if count > limits.ROWS_PER_REQUEST:
+def check_size(rows: int, features: Sequence[str]) -> None:
+    if rows > limits.ROWS_PER_REQUEST:
         raise InputError(f"A request may hold at most {limits.ROWS_PER_REQUEST:,} rows; send them in parts.")
+    if rows * len(features) > limits.VALUES_PER_REQUEST:
+        raise InputError(
+            f"A request may hold at most {limits.VALUES_PER_REQUEST:,} values (rows × features); send them in parts."
+        )
 
 
 def parse_json(text: bytes | str) -> Any:
     """Unlike msgspec, this takes the NaN and Infinity that many programs write."""
-    if not text.strip():
-        raise InputError("The body is empty; send a record or a list of records.")
     try:
         return json.loads(text)
     except RecursionError:
@@ -60,7 +65,7 @@ def is_json_lines(start: str) -> bool:
     return re.match(r"\ufeff?\s*\{.*\}\s*\n\s*\{", start) is not None
 
 
-def json_lines(lines: Iterable[str], first: int, errors: dict[int, str]) -> Iterator[tuple[int, Any]]:
+def json_lines(lines: Iterable[str | bytes], first: int, errors: dict[int, str]) -> Iterator[tuple[int, Any]]:
     for row, line in enumerate(lines, first):
         try:
             if line.strip():
@@ -83,7 +88,7 @@ def _read_flawless(body: bytes, features: tuple[str, ...], zone: tzinfo) -> Batc
     document = _decoder(features).decode(body)
     records = document if isinstance(document, list) else [document]
     count, clock = len(records), Clock(zone)
-    check_row_count(count)
+    check_size(count, features)
     times = np.array([clock.instant(datetime.fromisoformat(record.time)) for record in records], np.int64)
     cells = chain.from_iterable([msgspec.structs.astuple(record.values) for record in records])
     values = np.fromiter(cells, np.float64, count * len(features)).reshape(count, len(features))
@@ -121,6 +126,7 @@ def read_objects(
         times.append(instant)
         table.append(values)
         labels.append(label)
+    check_size(len(rows), features)
     array = np.full((len(rows), len(features)), np.nan)
     for line, values in zip(array, table, strict=True):
         line[list(values)] = list(values.values())

@@ -7,6 +7,11 @@ RESULT_NAMES = ("state", "probability", "novelty", "history")
 """What the app adds to the records it hands out. Read back in, these are not features."""
 
 
+def beside(result: str) -> str:
+    """The name of a result's column where a feature has taken the plain one."""
+    return f"{result} (app)"
+
+
 def name_key(name: str) -> str:
     """The same for names that differ only in letter case, spaces or underscores."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())

@@ -1,7 +1,7 @@
 """A file of records: how it is laid out, and its rows as batches."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from labeling.reading.cells import notations, to_numbers
 from labeling.reading.clock import SECOND, Clock
 from labeling.reading.columns import Role, assign_roles
 from labeling.reading.formats import open_grid
-from labeling.reading.grid import Chunk, Grid
+from labeling.reading.grid import Chunk, Grid, chunk_rows
 from labeling.reading.names import listed
 from labeling.reading.options import Options
 from labeling.reading.timing import find_timing
@@ -83,16 +83,18 @@ class Records:
             )
         return notes
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Generator[Batch, None, None]:
         """A file without dates is timed from the epoch: a second for each row, or as its own time column counts."""
         if self.problem:
             raise InputError(self.problem)
         clock, count = Clock(self.zone, self.timing.newest_first), 0
-        for chunk in self.grid.chunks():
-            batch = self._batch(chunk, clock, count)
-            count += len(chunk.rows)
-            self.progress, self._skipped_times = chunk.progress, clock.skipped
-            yield batch
+        for whole in self.grid.chunks():
+            # The stream may be far wider than the file.
+            for chunk in whole.parts(chunk_rows(len(self.features))):
+                batch = self._batch(chunk, clock, count)
+                count += len(chunk.rows)
+                self.progress, self._skipped_times = chunk.progress, clock.skipped
+                yield batch
 
     def _batch(self, chunk: Chunk, clock: Clock, earlier_rows: int) -> Batch:
         errors, count = dict(chunk.errors), len(chunk.rows)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
 from decimal import Decimal
+from functools import partial
 from itertools import chain, pairwise
 from statistics import median
 
@@ -100,41 +101,39 @@ def find_timing(
     if not columns:
         return Timing([], "There is no time column, so the rows are numbered in order.", _from_parts, dated=False)
     columns = _largest_first(grid, chunk, columns)
-    notation = notations[columns[0]]
     heading = " ".join(f"{grid.names[column]} {grid.units[column]}" for column in columns)
     cells = sample(chunk.columns[columns[0]])
-    texts = _texts(chunk, columns)
-    orders: list[str] = []
-    parse: Callable[[str], datetime]
     if len(columns) > 2:
-        description, parse = "Times are put together from their parts", _from_parts
+        timing = Timing(columns, "Times are put together from their parts.", _from_parts)
     elif _mostly(dates.is_time_of_day, cells):
         raise InputError(f"The column {grid.names[columns[0]]!r} has times of day but no dates; add a date column.")
-    elif not cells or not holds_numbers(cells) or _mostly(dates.is_compact_date, cells):
-        if not date_order and any(map(dates.needs_order, cells)):
-            orders = dates.possible_orders(_all_texts(grid, columns))
-        order = date_order or (orders[0] if len(orders) == 1 else None)
-        description, parse = (
-            f"Dates are {order}" if order else "Times are written out",
-            lambda text: dates.parse_time(text, order),
-        )
-    elif (middle := _middle(cells)) >= SMALLEST_EPOCH:
-        description, parse = "Times are epoch numbers", lambda text: from_epoch(_decimal(text, notation))
+    elif cells and holds_numbers(cells) and not _mostly(dates.is_compact_date, cells):
+        timing = _counted(columns, heading, cells, notations[columns[0]])
     else:
-        unit = next((word for word in re.findall(r"\w+", name_key(heading)) if word in _SECONDS_IN), None)
-        if unit not in (None, "d") or not _SERIAL_DAYS[0] <= middle < _SERIAL_DAYS[1] or _starts_low(cells):
-            scale = _SECONDS_IN[unit or "s"]
-            description = f"Times count from the file's start (in {unit or 's'}), so the records have no dates."
-            return Timing(columns, description, lambda text: _after(EPOCH, text, notation, scale, 1), False, UTC)
-        description, parse = (
-            "Times are spreadsheet dates",
-            lambda text: _after(_SERIAL_ORIGIN, text, notation, 86400, 1000),
-        )
-    zone = dates.zone_in_name(heading)
-    description += f", in {zone}." if zone else "."
-    return Timing(
-        columns, description, parse, True, zone, _runs_backwards(texts, parse), tuple(orders) * (len(orders) > 1)
-    )
+        timing = _written(grid, columns, cells, date_order)
+    newest_first = _runs_backwards(_texts(chunk, columns), timing.parse)
+    return replace(timing, zone=dates.zone_in_name(heading), newest_first=newest_first)
+
+
+def _written(grid: Grid, columns: list[int], cells: list[str], order: str | None) -> Timing:
+    if not any(map(dates.needs_order, cells)):
+        dotted = not order and any(re.match(r"\d\d?\.", cell) for cell in cells)
+        return Timing(columns, "Dates are day-first." if dotted else "", lambda text: dates.parse_time(text, order))
+    orders = [order] if order else dates.possible_orders(_all_texts(grid, columns))
+    if len(orders) > 1:
+        return Timing(columns, "", lambda text: dates.parse_time(text, None), open_orders=tuple(orders))
+    return Timing(columns, f"Dates are {orders[0]}.", lambda text: dates.parse_time(text, orders[0]))
+
+
+def _counted(columns: list[int], heading: str, cells: list[str], notation: Notation) -> Timing:
+    if _middle(cells) >= SMALLEST_EPOCH:
+        return Timing(columns, "Times are epoch numbers.", lambda text: from_epoch(_decimal(text, notation)))
+    unit = next((word for word in re.findall(r"\w+", name_key(heading)) if word in _SECONDS_IN), None)
+    if unit in (None, "d") and all(_SERIAL_DAYS[0] <= _middle(part) < _SERIAL_DAYS[1] for part in (cells[:3], cells)):
+        serial = partial(_after, _SERIAL_ORIGIN, notation, _SECONDS_IN["d"], 1000)
+        return Timing(columns, "Times are spreadsheet dates.", serial)
+    description = f"Times count from the file's start (in {unit or 's'}), so the records have no dates."
+    return Timing(columns, description, partial(_after, EPOCH, notation, _SECONDS_IN[unit or "s"], 1), dated=False)
 
 
 def _largest_first(grid: Grid, chunk: Chunk, columns: list[int]) -> list[int]:
@@ -144,10 +143,6 @@ def _largest_first(grid: Grid, chunk: Chunk, columns: list[int]) -> list[int]:
     if set(parts) != set(_PARTS[: len(columns)]):
         raise InputError("The time takes one column, or a date and a time of day, or year, month, day and so on.")
     return [parts[part] for part in _PARTS[: len(columns)]]
-
-
-def _starts_low(cells: list[str]) -> bool:
-    return _middle(cells[:3]) < _SERIAL_DAYS[0]
 
 
 def _all_texts(grid: Grid, columns: list[int]) -> Iterator[list[str]]:
@@ -176,7 +171,7 @@ def _decimal(text: str, notation: Notation) -> Decimal:
     return Decimal(text if text.isdecimal() else repr(notation.read(text)))
 
 
-def _after(origin: datetime, text: str, notation: Notation, seconds: float, precision: int) -> datetime:
+def _after(origin: datetime, notation: Notation, seconds: float, precision: int, text: str) -> datetime:
     """`precision` is in microseconds: the digits of a spreadsheet's days reach only to the millisecond."""
     number = float(_decimal(text, notation))
     try:

@@ -39,7 +39,8 @@ def open_workbook(source: Source, sheet_name: str | None) -> Grid:
                 kept, text_columns(list(kept.values()), width), errors, part[-1][0] / (sheet.total_height + 1)
             )
 
-    notes = [f"Only the sheet {sheet.name!r} is read; the sheet option chooses among {listed(others)}."] * bool(others)
+    note = f"Only the sheet {sheet.name!r} is read; the sheet option can choose {listed(others)}."
+    notes = [note] if others else []
     return Grid("Excel workbook", header.names, header.units, chunks, True, dead_value=header.dead_value, notes=notes)
 
 

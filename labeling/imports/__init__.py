@@ -1,0 +1,1 @@
+"""Importing files: `loading` stores one, `undo` takes it back, and `claims` keeps undo from losing records."""

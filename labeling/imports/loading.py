@@ -1,0 +1,139 @@
+"""Storing a file's records, a batch at a time. A job that was interrupted goes on where it stopped."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import Max
+
+from labeling import audit, jobs
+from labeling.imports import claims, undated
+from labeling.locks import locked, writing
+from labeling.models import Event, Job, Stream, User
+from labeling.models.imports import FilePart, Import
+from labeling.reading import Options, read_records
+from labeling.reading.batch import Batch
+from labeling.reading.limits import MEGABYTE
+from models_engine.errors import InputError
+
+if TYPE_CHECKING:
+    from labeling.reading import Records
+
+LISTED_REJECTIONS = 1000
+PART_BYTES = 4 * MEGABYTE
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="shm-") as folder:
+        yield Path(folder) / "file"
+
+
+def check(file: "Records") -> None:
+    """Refuse a file that would store nothing, before a stream or an import is created for it."""
+    first = None
+    for batch in file.batches():
+        if len(batch):
+            return
+        first = first or next(iter(batch.rejected), None)
+    raise InputError(f"No row can be used. Row {first.row}: {first.error}" if first else "The file has no rows.")
+
+
+def begin(stream: Stream, name: str, user: User | None) -> Import:
+    with writing():
+        name = "".join(filter(str.isprintable, name))[:200]
+        return Import.objects.create(stream=stream, user=user, name=name)
+
+
+def start(stream: Stream, path: Path, name: str, user: User, zone: ZoneInfo, options: Options) -> Import:
+    """Keep the file, and have it imported in the background."""
+    check(read_records(path, stream.features, zone, options))
+    entry = begin(stream, name, user)
+    with _noting_failure(entry), path.open("rb") as file:
+        while data := file.read(PART_BYTES):
+            with writing():  # A transaction for each part, so that sensors need not wait for the whole file.
+                FilePart.objects.create(of=entry, data=data)
+    with writing():
+        entry.job = jobs.start(
+            run, stream.structure_id, user, entry_id=entry.pk, zone=zone.key, options=asdict(options)
+        )
+        entry.save(update_fields=["job"])
+    return entry
+
+
+def run(progress: jobs.Progress, entry_id: int, zone: str, options: dict[str, Any]) -> None:
+    entry = Import.objects.filter(pk=entry_id, status=Import.Status.IMPORTING).first()
+    if entry is None:
+        return
+    with _noting_failure(entry), scratch_file() as path:
+        with path.open("wb") as file:
+            for part in entry.parts.order_by("pk").values_list("pk", flat=True):
+                file.write(FilePart.objects.get(pk=part).data)
+        records = read_records(path, entry.stream.features, ZoneInfo(zone), Options(**options))
+        load(entry, records, progress)
+
+
+def load(entry: Import, file: "Records", progress: jobs.Progress) -> None:
+    with _noting_failure(entry):
+        shift = 0 if file.timing.dated else undated.shift_for(entry, file)
+        for number, batch in enumerate(file.batches()):
+            _store(entry, number, replace(batch, times=batch.times + shift))
+            progress(file.progress)
+        with locked(entry.stream_id) as stream:
+            if _end(entry, status=Import.Status.IMPORTED, notes=file.notes):
+                counts = {"records": entry.accepted, "duplicates": entry.duplicates, "rejected": entry.rejected}
+                audit.log(entry.user, "imported file", stream, file=entry.name, **counts)
+
+
+def _store(entry: Import, number: int, batch: Batch) -> None:
+    with locked(entry.stream_id) as stream:
+        entry.refresh_from_db()
+        if entry.status != Import.Status.IMPORTING:
+            raise InputError("The import was undone before it had finished.")
+        if number < entry.batches:
+            return
+        events = Event.objects.filter(stream=stream)
+        latest = events.aggregate(latest=Max("pk"))["latest"] or 0
+        receipt = claims.store_imported(entry, stream, batch)
+        entry.label_events += events.filter(pk__gt=latest, labels__isnull=False).values_list("pk", flat=True).distinct()
+        entry.batches += 1
+        entry.accepted += receipt.accepted
+        entry.duplicates += receipt.duplicates
+        entry.rejected += len(batch.rejected)
+        room = LISTED_REJECTIONS - len(entry.rejections)
+        entry.rejections += [[rejection.row, rejection.error] for rejection in batch.rejected[:room]]
+        entry.save()
+
+
+def _end(entry: Import, **outcome: Any) -> bool:
+    with writing():
+        entry.parts.all().only("pk").delete()
+        ended = Import.objects.filter(pk=entry.pk, status=Import.Status.IMPORTING).update(**outcome)
+    if ended:
+        entry.refresh_from_db()
+    return bool(ended)
+
+
+@contextmanager
+def _noting_failure(entry: Import) -> Iterator[None]:
+    try:
+        yield
+    except (InterfaceError, OperationalError):
+        raise  # The database is away; the job will run again.
+    except (Exception, KeyboardInterrupt) as error:
+        cause = str(error) if isinstance(error, InputError) else f"It was stopped by {type(error).__name__}."
+        _end(entry, status=Import.Status.FAILED, error=cause)
+        raise
+
+
+def outcome(entry: Import) -> tuple[str, str]:
+    """The status and the error, also where the job was given up without a chance to say so."""
+    working = entry.status in (Import.Status.IMPORTING, Import.Status.UNDOING)
+    if working and entry.job and entry.job.status == Job.Status.FAILED:
+        return Import.Status.FAILED, entry.job.error
+    return entry.status, entry.error
