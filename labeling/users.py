@@ -6,6 +6,7 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 
 from labeling import audit
 from labeling.errors import ConflictError
@@ -21,6 +22,11 @@ def find(name: str) -> User | None:
     return User.objects.filter(username__iexact=User.normalize_username(name.strip())).first()
 
 
+def everyone() -> QuerySet[User]:
+    """By name, the deactivated last."""
+    return User.objects.prefetch_related("grants__structure").order_by("-is_active", Lower("username"))
+
+
 def admins() -> QuerySet[User]:
     return User.objects.filter(role=Role.ADMIN, is_active=True)
 
@@ -29,8 +35,8 @@ def with_password(chosen: QuerySet[User]) -> QuerySet[User]:
     return chosen.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
 
 
-def create(name: str, role: Role, by: User | None, email: str = "") -> User:
-    """Add a user without a password. They choose one through `accounts.password_path`."""
+def free_name(name: str) -> str:
+    """The name as it would be stored, if a new user can have it."""
     name = User.normalize_username(name.strip())
     try:
         User._meta.get_field("username").clean(name, None)
@@ -38,19 +44,24 @@ def create(name: str, role: Role, by: User | None, email: str = "") -> User:
         raise InputError(
             f"A user name has 1 to {MAX_NAME_LENGTH} letters, digits and the signs @ . + - _, and no spaces."
         ) from None
-    taken = ConflictError(f"There is a user “{name}” already.")
+    if namesake := find(name):
+        raise ConflictError(f"There is a user “{namesake.username}” already.")
+    return name
+
+
+def create(name: str, role: Role, by: User | None, email: str = "") -> User:
+    """Add a user without a password. They choose one through `accounts.password_path`."""
     try:
         with writing():
-            if find(name):
-                raise taken
-            audit.log(by, "added user", name=name, role=role.label)
-            return User.objects.create_user(name, email, role=role)
+            user = User.objects.create_user(free_name(name), email, role=role)
+            audit.log(by, "added user", name=user.username, role=role.label)
     except IntegrityError:
-        raise taken from None
+        raise ConflictError(f"There is a user “{name}” already.") from None
+    return user
 
 
 def change(user: User, by: User, **settings: Any) -> User:
-    """Set `role`, `is_active`, `email` or `email_alerts`."""
+    """Set `role`, `is_active`, `email` or `email_alerts`. Deactivating revokes the user's tokens and links."""
     with writing():
         # The admins' rows are held, so that two of them cannot each step down in trust of the other.
         others = [admin for admin in admins().select_for_update().order_by("pk") if admin.pk != user.pk]
@@ -69,6 +80,7 @@ def change(user: User, by: User, **settings: Any) -> User:
             audit.log(by, "changed user", name=user.username, to=shown)
         if not user.is_active:
             user.links.all().delete()
+            user.tokens.all().delete()
     return user
 
 

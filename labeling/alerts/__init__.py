@@ -1,17 +1,13 @@
-"""Raising one alert per episode."""
+"""One alert per episode: noticing it, recording it and sending it. See docs/alerts.md."""
 
+from labeling.alerts import delivery, silence
 from labeling.alerts.episodes import begin, end
-from labeling.models import Stream
-from labeling.records import Rows
-from models_engine.learning import Request
+from labeling.alerts.signs import is_current, review
 
-
-def review(stream: Stream, arrivals: Rows, blocked: list[Request]) -> None:
-    """Look at records scored for the first time, and at urgent queries the budget blocks. The stream is locked."""
+__all__ = ["begin", "end", "is_current", "review", "sweep"]
 
 
 def sweep() -> None:
-    """Notice silent sensors, and deliver the alerts that are due."""
-
-
-__all__ = ["begin", "end", "review", "sweep"]
+    """Notice silent sensors, and deliver the alerts that are due. Several workers may do this at once."""
+    silence.notice_overdue()
+    delivery.send_due()

@@ -36,6 +36,11 @@ def acknowledge(alert: Alert, user: User, note: str = "") -> Alert:
     return alert
 
 
+def newest_first(streams: QuerySet[Stream], *, only_open: bool) -> QuerySet[Alert]:
+    chosen = Alert.objects.filter(stream__in=streams).select_related("stream__structure", "acknowledged_by")
+    return (chosen.filter(acknowledged_at=None) if only_open else chosen).order_by("-pk")
+
+
 def subscribers(structure_id: int) -> QuerySet[User]:
     """The users who can see the structure and asked for its alerts by e-mail."""
     if not settings.SEND_EMAIL:

@@ -1,5 +1,0 @@
-"""Endpoints for admin."""
-
-from django.urls import URLPattern
-
-urlpatterns: list[URLPattern] = []
