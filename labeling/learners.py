@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labeling import background, baselines, records
+from labeling import background, records, residuals
 from labeling.models import Checkpoint, Stream
 from labeling.records import Rows
 from models_engine.learning import Learner, Records
@@ -36,7 +36,7 @@ def inputs(stream: Stream, rows: Rows) -> Records:
     """The records as the learner sees them: without retired features, and without what a baseline explains."""
     shown = Records(rows.ids, rows.times, rows.values)
     if stream.compensated and len(rows):
-        shown = baselines.compensate(stream, shown)
+        shown = residuals.compensate(stream, shown)
     if stream.retired:
         shown = Records(rows.ids, rows.times, np.where(np.isin(stream.features, stream.retired), np.nan, shown.values))
     return shown
