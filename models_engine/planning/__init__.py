@@ -1,0 +1,1 @@
+"""Planning the next test: gap filling, boundary exploration and safe active learning."""
