@@ -1,8 +1,6 @@
 """Requests whose body is records or a file, and whose query says how to read it."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
@@ -12,7 +10,6 @@ from rest_framework.request import Request
 
 from labeling.api.base import Input
 from labeling.api.streams import time_zones
-from labeling.imports.loading import scratch_file
 from labeling.reading import limits
 from labeling.reading.options import DATE_ORDERS, DECIMAL_MARKS, Options, column_pairs
 from labeling.reading.source import GZIP, gunzip
@@ -58,9 +55,20 @@ def reading(given: dict[str, Any], zone: ZoneInfo) -> tuple[ZoneInfo, Options]:
     return ZoneInfo(given["time_zone"]) if "time_zone" in given else zone, options
 
 
-def pushed_body(request: Request) -> bytes:
-    _check(request, limits.BODY_BYTES)
-    body: bytes = request._request.read()
+def raw_body(request: Request) -> bytes:
+    # The server joins a chunked body and states its length, and Django reads no further than that.
+    meta = request._request.META
+    if str(length := meta.get("CONTENT_LENGTH", "")).isdecimal() and int(length) > limits.BODY_BYTES:
+        raise TooLargeError(f"The body is over the limit of {limits.BODY_BYTES >> 20} MB; send it in parts.")
+    if meta.get("HTTP_CONTENT_ENCODING", "").lower() not in ("", "identity", "gzip", "x-gzip"):
+        raise InputError("Send the body as it is or with Content-Encoding: gzip.")
+    if meta.get("CONTENT_TYPE", "").startswith("multipart/"):
+        raise InputError("Send the file as the body itself, not as a form: with curl, use --data-binary @FILE.")
+    return request._request.read()
+
+
+def unpacked_body(request: Request) -> bytes:
+    body = raw_body(request)
     if body.startswith(GZIP):
         body = gunzip(body, limits.UNPACKED_BODY_BYTES)
         if len(body) > limits.UNPACKED_BODY_BYTES:
@@ -68,24 +76,3 @@ def pushed_body(request: Request) -> bytes:
         if body.startswith(GZIP):
             raise InputError("The body is gzipped twice.")
     return body
-
-
-@contextmanager
-def uploaded_file(request: Request) -> Iterator[Path]:
-    _check(request, limits.UPLOAD_BYTES)
-    with scratch_file() as path:
-        with path.open("wb") as file:
-            while block := request._request.read(limits.MEGABYTE):
-                file.write(block)
-        yield path
-
-
-def _check(request: Request, most: int) -> None:
-    # The server joins a chunked body and states its length, and Django reads no further than that.
-    meta = request._request.META
-    if str(length := meta.get("CONTENT_LENGTH", "")).isdecimal() and int(length) > most:
-        raise TooLargeError(f"The body is over the limit of {most >> 20} MB; send it in parts.")
-    if meta.get("HTTP_CONTENT_ENCODING", "").lower() not in ("", "identity", "gzip", "x-gzip"):
-        raise InputError("Send the body as it is or with Content-Encoding: gzip.")
-    if meta.get("CONTENT_TYPE", "").startswith("multipart/"):
-        raise InputError("Send the file as the body itself, not as a form: with curl, use --data-binary @FILE.")

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api.base import valid
-from labeling.api.bodies import Reading, Unparsed, pushed_body, reading
+from labeling.api.bodies import Reading, Unparsed, reading, unpacked_body
 from labeling.imports import claims
 from labeling.models import Stream, User
 from labeling.reading import Options, limits
@@ -66,7 +66,7 @@ def receive(request: Request, stream: Stream) -> Response:
     zone, options = stream.zone, _NO_OPTIONS
     if request.META.get("QUERY_STRING"):
         zone, options = reading(valid(Reading, request.query_params), zone)
-    batch, notes = read_body(pushed_body(request), "json" in request.content_type, stream.features, zone, options)
+    batch, notes = read_body(unpacked_body(request), "json" in request.content_type, stream.features, zone, options)
     user = request.user if isinstance(request.user, User) else None
     if user is None and batch.labels:
         raise PermissionDenied("A sensor key cannot send labels.")

@@ -3,35 +3,26 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import Max
 
-from labeling import audit, jobs
-from labeling.imports import claims, undated
+from labeling import audit, jobs, streams
+from labeling.errors import ConflictError
+from labeling.imports import claims, undated, uploads
 from labeling.locks import locked, writing
 from labeling.models import Event, Job, Stream, User
-from labeling.models.imports import FilePart, Import
+from labeling.models.imports import Import, Upload
 from labeling.reading import Options, read_records
 from labeling.reading.batch import Batch
-from labeling.reading.limits import MEGABYTE
 from models_engine.errors import InputError
 
 if TYPE_CHECKING:
     from labeling.reading import Records
 
 LISTED_REJECTIONS = 1000
-PART_BYTES = 4 * MEGABYTE
-
-
-@contextmanager
-def scratch_file() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="shm-") as folder:
-        yield Path(folder) / "file"
 
 
 def check(file: "Records") -> None:
@@ -44,38 +35,41 @@ def check(file: "Records") -> None:
     raise InputError(f"No row can be used. Row {first.row}: {first.error}" if first else "The file has no rows.")
 
 
-def begin(stream: Stream, name: str, user: User | None) -> Import:
-    with writing():
+def units_of(file: "Records") -> dict[str, str]:
+    return {column.feature: column.unit[:40] for column in file.columns if column.feature and column.unit}
+
+
+def begin(stream: Stream, file: "Records", name: str, user: User | None, upload: Upload | None = None) -> Import:
+    """The stream gains any features that the file was read with beyond its own."""
+    with locked(stream.pk) as stream:
+        if added := [feature for feature in file.features if feature not in stream.features]:
+            units = {feature: unit for feature, unit in units_of(file).items() if feature in added}
+            stream = streams.change(stream, user, features=file.features, units=stream.units | units)
         name = "".join(filter(str.isprintable, name))[:200]
-        return Import.objects.create(stream=stream, user=user, name=name)
+        return Import.objects.create(stream=stream, user=user, name=name, upload=upload)
 
 
-def start(stream: Stream, path: Path, name: str, user: User, zone: ZoneInfo, options: Options) -> Import:
-    """Keep the file, and have it imported in the background."""
-    check(read_records(path, stream.features, zone, options))
-    entry = begin(stream, name, user)
-    with _noting_failure(entry), path.open("rb") as file:
-        while data := file.read(PART_BYTES):
-            with writing():  # A transaction for each part, so that sensors need not wait for the whole file.
-                FilePart.objects.create(of=entry, data=data)
-    with writing():
-        entry.job = jobs.start(
-            run, stream.structure_id, user, entry_id=entry.pk, zone=zone.key, options=asdict(options)
-        )
+def start(stream: Stream, upload: Upload, features: list[str], zone: ZoneInfo, options: Options) -> Import:
+    """Have an upload imported in the background."""
+    with uploads.as_file(upload) as path:
+        check(file := read_records(path, features, zone, options))
+    with locked(stream.pk):
+        if Upload.objects.select_for_update().get(pk=upload.pk).imports.exists():
+            raise ConflictError("This upload is being imported already.")
+        entry = begin(stream, file, upload.name, upload.user, upload)
+        arguments = {"entry_id": entry.pk, "width": len(features), "zone": zone.key, "options": asdict(options)}
+        entry.job = jobs.start(run, stream.structure_id, upload.user, **arguments)
         entry.save(update_fields=["job"])
     return entry
 
 
-def run(progress: jobs.Progress, entry_id: int, zone: str, options: dict[str, Any]) -> None:
+def run(progress: jobs.Progress, entry_id: int, width: int, zone: str, options: dict[str, Any]) -> None:
+    """`width` keeps the reading the same on a second attempt, even if the stream has gained features since."""
     entry = Import.objects.filter(pk=entry_id, status=Import.Status.IMPORTING).first()
-    if entry is None:
-        return
-    with _noting_failure(entry), scratch_file() as path:
-        with path.open("wb") as file:
-            for part in entry.parts.order_by("pk").values_list("pk", flat=True):
-                file.write(FilePart.objects.get(pk=part).data)
-        records = read_records(path, entry.stream.features, ZoneInfo(zone), Options(**options))
-        load(entry, records, progress)
+    if entry and entry.upload:
+        with _noting_failure(entry), uploads.as_file(entry.upload) as path:
+            file = read_records(path, entry.stream.features[:width], ZoneInfo(zone), Options(**options))
+            load(entry, file, progress)
 
 
 def load(entry: Import, file: "Records", progress: jobs.Progress) -> None:
@@ -112,7 +106,7 @@ def _store(entry: Import, number: int, batch: Batch) -> None:
 
 def _end(entry: Import, **outcome: Any) -> bool:
     with writing():
-        entry.parts.all().only("pk").delete()
+        uploads.discard(Upload.objects.filter(imports=entry))
         ended = Import.objects.filter(pk=entry.pk, status=Import.Status.IMPORTING).update(**outcome)
     if ended:
         entry.refresh_from_db()

@@ -7,11 +7,12 @@ from django.db.models import F, Max, Min, Q, Value
 
 from labeling import access, audit, background, ingest, jobs, labels, records
 from labeling.errors import ConflictError
+from labeling.imports import uploads
 from labeling.imports.claims import covered
 from labeling.imports.loading import outcome
 from labeling.locks import locked
 from labeling.models import Event, Label, Record, Role, Stream, User
-from labeling.models.imports import Claim, Import
+from labeling.models.imports import Claim, Import, Upload
 from labeling.models.records import NO_LABEL
 
 GONE = (Import.Status.UNDOING, Import.Status.UNDONE)
@@ -29,7 +30,7 @@ def start(entry: Import, user: User) -> Import:
         entry.status, entry.error = Import.Status.UNDOING, ""
         entry.job = jobs.start(run, stream.structure_id, user, entry_id=entry.pk, event_id=event.pk)
         entry.save()
-        entry.parts.all().only("pk").delete()
+        uploads.discard(Upload.objects.filter(imports=entry))
     return entry
 
 

@@ -8,6 +8,22 @@ from labeling.models.jobs import Job
 from labeling.models.streams import Stream
 
 
+class Upload(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=200)
+    size = models.BigIntegerField()
+    started_at = models.DateTimeField(default=timezone.now)
+
+
+class FilePart(models.Model):
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="parts", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["upload", "number"], name="part_once")]
+
+
 class Import(models.Model):
     class Status(models.TextChoices):
         IMPORTING = "importing"
@@ -19,6 +35,7 @@ class Import(models.Model):
     stream = models.ForeignKey(Stream, models.CASCADE, related_name="imports")
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+", help_text="None for a command.")
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="imports")
     name = models.CharField(max_length=200)
     status = models.CharField(max_length=10, choices=Status, default=Status.IMPORTING)
     started_at = models.DateTimeField(default=timezone.now)
@@ -42,13 +59,6 @@ class Import(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-
-
-class FilePart(models.Model):
-    """An upload waits in the database, since its job may run on another machine."""
-
-    of = models.ForeignKey(Import, models.CASCADE, related_name="parts")
-    data = models.BinaryField()
 
 
 class Claim(models.Model):

@@ -12,9 +12,9 @@ from models_engine.errors import InputError
 _NAME = r"(?:[^\\,= ]|\\.)++"
 _VALUE = r'"(?:[^\\"]|\\.)*+"|[^", ]++'
 _PAIR = re.compile(rf"({_NAME})=({_VALUE})")
-_LINE = re.compile(
-    rf"((?:[^\\, ]|\\.)++)((?:,{_NAME}=(?:[^\\, ]|\\.)++)*+) +({_NAME}=(?:{_VALUE})(?:,{_NAME}=(?:{_VALUE}))*+)(?: +(-?\d+))?"
-)
+_TAG = rf"{_NAME}=(?:[^\\, ]|\\.)++"
+_FIELD = rf"{_NAME}=(?:{_VALUE})"
+_LINE = re.compile(rf"((?:[^\\, ]|\\.)++)((?:,{_TAG})*+) +({_FIELD}(?:,{_FIELD})*+)(?: +(-?\d+))?")
 _TRUTH = dict.fromkeys(["t", "true"], "1") | dict.fromkeys(["f", "false"], "0")
 
 

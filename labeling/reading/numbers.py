@@ -10,6 +10,7 @@ from labeling.reading.batch import quoted
 from models_engine.errors import InputError
 
 MISSING = frozenset(["", "nan", "-nan", "+nan", "na", "n/a", "#n/a", "#nv", "null", "none", "-", "--", "---"])
+CHOOSE_MARK = "set the decimal option to point or comma"
 
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?|inf|infinity)")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
@@ -55,9 +56,8 @@ class Notation:
             whole = text.replace(either[1], "")
             if self.chosen:
                 return float(whole)
-            raise InputError(
-                f"{quoted(cell)} could be {whole} or {text.replace(',', '.')}; set the decimal option to point or comma."
-            )
+            fraction = text.replace(",", ".")
+            raise InputError(f"{quoted(cell)} could be {whole} or {fraction}; {CHOOSE_MARK}.")
         if _PLAIN.fullmatch(text):
             return float(text.replace(",", "."))
         if grouped := _GROUPED.fullmatch(text):

@@ -10,6 +10,7 @@ from labeling.reading.cells import holds_numbers, notations, sample, to_numbers
 from labeling.reading.formats import open_grid
 from labeling.reading.grid import Chunk, Grid
 from labeling.reading.names import Names, listed
+from labeling.reading.numbers import CHOOSE_MARK
 from labeling.reading.options import Options
 from labeling.spreadsheets import from_text
 from models_engine.arrays import Floats
@@ -41,16 +42,16 @@ class Table:
         cells = sample(self._columns[self._position(name)])
         return bool(cells) and holds_numbers(cells)
 
-    def numbers(self, name: str) -> Floats:
-        """NaN is missing; every other value is finite."""
+    def numbers(self, name: str, first: int | None = None) -> Floats:
+        """NaN is missing; every other value is finite. With `first`, the rows after so many are not looked at."""
         position = self._position(name)
-        column = self._columns[position]
+        column = self._columns[position][:first]
         values, faults = to_numbers(column, self._notations[position], self._dead_value)
         for index in np.flatnonzero(np.abs(values) > LARGEST_VALUE)[:1].tolist():
             faults[index] = f"{quoted(column[index])} is not a finite number within ±{LARGEST_VALUE:g}."
         if faults:
             index = min(faults)
-            fault = faults[index].replace("set the decimal option to point or comma", "write it without grouping")
+            fault = faults[index].replace(CHOOSE_MARK, "write it without grouping")
             raise InputError(f"{self._name}, row {self.rows[index]}, column {self.names[position]!r}: {fault}")
         return values
 

@@ -3,12 +3,9 @@
 import argparse
 import re
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
-
-from tqdm import tqdm
 
 from labeling import scoring, streams
 from labeling.imports import loading
@@ -17,15 +14,15 @@ from labeling.models.imports import Import
 from labeling.reading import Options, Records, read_records
 from models_engine.errors import InputError
 from shm_app.commands.file_options import add_file_options, file_options
+from shm_app.progress import progress_bar
 
 SHOWN_REJECTIONS = 20
-BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="CSV, TSV, TOA5, catman, .xlsx, JSON, JSON Lines or Parquet")
     parser.add_argument("--stream", required=True, type=_slug, metavar="SLUG")
-    parser.add_argument("--structure", default="", type=_slug, metavar="SLUG", help="where a new stream belongs")
+    parser.add_argument("--structure", type=_slug, metavar="SLUG", help="where a new stream belongs")
     parser.add_argument("--ignore-labels", action="store_true", help="leave out the label column")
     parser.add_argument("--add-features", action="store_true", help="add the columns that the stream lacks to it")
     parser.add_argument(
@@ -37,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _slug(text: str) -> str:
-    if not re.fullmatch(r"[-\w]{0,100}", text, re.ASCII):
+    if not re.fullmatch(r"[-\w]{1,100}", text, re.ASCII):
         raise argparse.ArgumentTypeError("use at most 100 letters, digits, hyphens and underscores")
     return text
 
@@ -49,17 +46,16 @@ def _zone(name: str) -> ZoneInfo:
 
 
 def run(options: argparse.Namespace) -> None:
-    if not options.stream:
-        raise InputError("--stream needs a name.")
     stream, file = _open(options, replace(file_options(options), ignore_labels=options.ignore_labels))
-    entry = loading.begin(stream, options.file.name, None)
+    entry = loading.begin(stream, file, options.file.name, None)
     try:
-        with tqdm(total=1.0, desc="Storing", bar_format=BAR, disable=None, leave=False) as bar:
-            loading.load(entry, file, lambda share: bar.update(share - bar.n) and None)
+        with progress_bar("Storing") as progress:
+            loading.load(entry, file, progress)
     except InputError as error:
         raise InputError(f"{error} Before that, {entry.accepted:,} records were stored.") from None
     _report(entry)
-    _score(stream)
+    with progress_bar("Scoring") as progress:
+        scoring.finish(stream.pk, lambda now: progress(now.scored / max(now.stored, 1)))
 
 
 def _open(given: argparse.Namespace, options: Options) -> tuple[Stream, Records]:
@@ -69,12 +65,10 @@ def _open(given: argparse.Namespace, options: Options) -> tuple[Stream, Records]
     if stream and given.add_features:
         file = read_records(given.file, stream.features + file.names("unknown"), zone, options)
     loading.check(file)
-    units = {column.feature: column.unit[:40] for column in file.columns if column.feature and column.unit}
     if stream is None:
-        stream = streams.create(given.stream, file.features, None, given.structure, units=units, time_zone=zone.key)
+        settings = {"units": loading.units_of(file), "time_zone": zone.key}
+        stream = streams.create(given.stream, file.features, None, given.structure or "", **settings)
         print(f"Created the stream {stream.slug} with the features {', '.join(stream.features)}.", file=sys.stderr)
-    elif file.features != stream.features:
-        stream = streams.change(stream, None, features=file.features, units=units | stream.units)
     return stream, file
 
 
@@ -86,18 +80,3 @@ def _report(entry: Import) -> None:
     if entry.rejected > SHOWN_REJECTIONS:
         print("More rejected rows are listed on the stream's Import and export page.", file=sys.stderr)
     print(f"{entry.accepted} accepted, {entry.duplicates} duplicates, {entry.rejected} rejected", flush=True)
-
-
-def _score(stream: Stream) -> None:
-    """Until all that is stored now is scored, here or by a running server's worker."""
-    stream.refresh_from_db()
-    target, start, following = stream.changes, stream.scored, scoring.Next.NOTHING
-    with tqdm(total=stream.stored - start, desc="Scoring", bar_format=BAR, disable=None, leave=False) as bar:
-        while stream.caught_up < target or following is scoring.Next.BACKLOG:
-            following = scoring.advance(stream.pk)
-            stream.refresh_from_db()
-            if stream.failure:
-                raise InputError(f"The records are stored, but scoring them failed: {stream.failure}")
-            bar.update(max(0, stream.scored - start - bar.n))
-            if following is scoring.Next.NOTHING and stream.caught_up < target:
-                time.sleep(0.1)
