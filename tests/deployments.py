@@ -89,7 +89,9 @@ class Site:
             self._cleanup = self._cleanup.pop_all()
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
+        for name, process in self.processes.items() if failure else ():
+            print(f"--- the end of the log of {name}\n{process.log.read_text()[-3000:]}", file=sys.stderr)
         self._cleanup.close()
 
     def run(self, name, command, **options):
@@ -105,12 +107,12 @@ class Site:
     def add_user(self, name, role):
         return Http(self.port, self.shm("adduser", name, "--role", role, "--token").stdout.split()[-1])
 
-    def add_engineers(self, count):
+    def add_engineers(self, count, prefix="engineer"):
         """All in one command, which spares each its start-up."""
         script = (
             "from labeling import credentials; from labeling.models import Role, User\n"
             f"for number in range({count}):\n"
-            "    user = User.objects.create_user(f'engineer-{number}', role=Role.ENGINEER)\n"
+            f"    user = User.objects.create_user('{prefix}-' + str(number), role=Role.ENGINEER)\n"
             "    print(credentials.issue_token(user, 'test')[1])"
         )
         return [Http(self.port, token) for token in self.shm("shell", "-v0", "-c", script).stdout.split()]
@@ -156,12 +158,15 @@ class Cluster(Site):
         self.env |= {name: self._filled(value) for name, value in SERVICES["web"]["environment"].items()}
         self.env |= {"DATABASE_URL": postgres.url, "REDIS_URL": redis.url}
         self.shm(*self._command("migrate")[1:])
-        loopback = ["--host", "127.0.0.1", "--port", self.port]
-        web = self.run("web", [*self._command("web"), *loopback], answers=Http(self.port).answers)
+        web = self.add_web("web", self.port)
         for name in ("worker", "jobs", "beat"):
             self.run(name, self._command(name))
         self.admin = self.add_user("admin", "admin")
         web.wait()
+
+    def add_web(self, name, port):
+        loopback = ["--host", "127.0.0.1", "--port", port]
+        return self.run(name, [*self._command("web"), *loopback], answers=Http(port).answers)
 
     def connect(self):
         return psycopg.connect(self.env["DATABASE_URL"], autocommit=True)
