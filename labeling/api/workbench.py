@@ -1,5 +1,0 @@
-"""Endpoints for workbench."""
-
-from django.urls import URLPattern
-
-urlpatterns: list[URLPattern] = []

@@ -1,0 +1,168 @@
+// The labeling page's panels.
+
+import { element } from "../app.js";
+import { byId, fill } from "./dom.js";
+import { drawSeries, drawSpace } from "./label-plots.js";
+import { chip, marksOf, severityBadge } from "./marks.js";
+import { count, counted, measured, percent, unitOf, when } from "./words.js";
+
+const UNFAMILIAR = 0.5;
+const FULL_BAR = 6;
+
+const badge = (tone, text) => element("span", { class: `badge ${tone}` }, text);
+const link = (href, text, kind) => element("a", { href, class: kind, "data-focus": href }, text);
+
+export async function showRecord(shown, { answer, plot }) {
+  const { record, query, context } = shown;
+  const mark = marksOf(context.states);
+  // A second opinion is worth most if it is given without seeing the first.
+  const blind = query?.kind === "second opinion";
+  byId("idle").hidden = true;
+  byId("work").hidden = false;
+  showQuestion(shown, blind, mark);
+  showAnswers(context, mark, answer);
+  showDrivers(context, plot);
+  showPickers(shown, plot);
+  showSimilar(context, mark);
+  fill(byId("opinions"), blind ? [] : context.opinions.map(opinion));
+  byId("skip").hidden = !query;
+  byId("remove").hidden = Boolean(query) || !record.label;
+  await Promise.all([drawSeries(byId("series"), record, context, mark), drawSpace(byId("space"), record, context, mark)]);
+  byId("work").dataset.record = record.id;
+}
+
+function showQuestion({ record, query, context }, blind, mark) {
+  const { stream, neighbours } = context;
+  const period = new URLSearchParams({ from: neighbours.times[0], to: neighbours.times.at(-1) });
+  fill(
+    byId("subject"),
+    element("time", {}, when(record.time)),
+    element("small", {}, stream.time_zone),
+    query?.urgent && badge("danger", "urgent"),
+    blind && badge("", "second opinion"),
+    context.novelty > UNFAMILIAR && badge("warning", "unfamiliar"),
+  );
+  fill(byId("origin"), link(`/streams/${stream.slug}/?${period}`, `${stream.structure_name} / ${stream.name}`));
+  const standing = record.label ? ["Labeled ", chip(mark(record.label)), "."] : ["This record has no label."];
+  fill(byId("reason"), query ? [element("strong", {}, "Why this record: "), query.reason] : standing);
+  byId("budget").textContent = query ? `Budget left: ${count(stream.budget_left)}` : "Costs no budget";
+  byId("instructions").hidden = !stream.instructions;
+  byId("instructions").lastElementChild.textContent = stream.instructions;
+}
+
+function showAnswers({ states, novelty }, mark, answer) {
+  const canLabel = "canLabel" in byId("bench").dataset;
+  const rows = states.map((state, place) => {
+    const key = canLabel && place < 10 && String((place + 1) % 10);
+    const pressable = { type: "button", onclick: () => answer(state.name), "aria-keyshortcuts": key, "data-focus": state.id };
+    return element(
+      canLabel ? "button" : "div",
+      { class: "answer", title: state.name, ...(canLabel && pressable) },
+      key && element("kbd", {}, key),
+      chip(mark(state.name)),
+      severityBadge(state.severity),
+      element("span", { class: "chance" }, percent(state.probability)),
+      element("span", { class: "bar", style: `width:${100 * (state.probability ?? 0)}%;background:${state.colour}` }),
+    );
+  });
+  const first = canLabel ? "No state has a name yet. Type what the structure was like at this time, such as “normal”." : "No state has a name yet.";
+  fill(byId("answers"), rows.length ? rows : element("p", { class: "muted" }, first));
+  byId("answers").classList.toggle("many", rows.length > 6);
+  byId("novelty").hidden = novelty == null;
+  byId("novelty").classList.toggle("high", novelty > UNFAMILIAR);
+  byId("novelty").lastElementChild.textContent = percent(novelty);
+  fill(byId("known"), states.map((state) => element("option", { value: state.name })));
+}
+
+/** The tightest spread of any state, which says how many digits of a plotted feature matter. */
+const resolution = (context, feature) =>
+  Math.min(...context.states.map((state) => state.spread?.[context.plotted.indexOf(feature)] ?? Infinity));
+
+function reading(context, feature, value) {
+  const spread = resolution(context, feature);
+  return value == null ? "missing" : `${measured(value, spread < Infinity && spread)} ${unitOf(context.stream, feature)}`;
+}
+
+function showDrivers(context, plot) {
+  byId("reference").textContent = context.reference ? `Deviations from ${context.reference}` : "";
+  const rows = context.drivers.map(({ feature, value, deviation }) => {
+    const features = [feature, ...context.plotted.filter((name) => name !== feature)].slice(0, context.plotted.length);
+    const size = Math.abs(deviation);
+    const bar = `width:${50 * Math.min(size / FULL_BAR, 1)}%;${deviation < 0 ? "right" : "left"}:50%`;
+    const amount = `${deviation < 0 ? "−" : "+"}${size < 100 ? size.toFixed(1) : size < 1000 ? size.toFixed(0) : "999+"}`;
+    const name = { type: "button", class: "quiet", title: `Plot ${feature}`, onclick: () => plot(features), "data-focus": feature };
+    return element(
+      "tr",
+      { class: size >= 2 && "notable" },
+      element("th", { scope: "row" }, element("button", name, feature)),
+      element("td", { class: "number" }, reading(context, feature, value)),
+      element("td", { class: "gauge" }, deviation != null && element("div", {}, element("span", { style: bar }))),
+      element("td", { class: "number" }, deviation == null ? "" : amount),
+    );
+  });
+  fill(byId("drivers"), rows);
+}
+
+function showPickers({ record, context }, plot) {
+  const { stream, plotted, neighbours } = context;
+  const offered = stream.features.filter((name) => !stream.retired.includes(name));
+  const seen = neighbours.values[neighbours.ids.indexOf(record.id)];
+  const pickers = plotted.map((feature, place) => {
+    const onchange = (event) => plot(plotted.map((name, other) => (other === place ? event.target.value : name)));
+    const options = offered.map((name) => new Option(name, name, false, name === feature));
+    const select = element("select", { "aria-label": `Feature in plot ${place + 1}`, onchange }, options);
+    const residual = stream.compensated && seen[place] !== record.values[feature];
+    const value = element("strong", {}, reading(context, feature, seen[place]));
+    return element("div", {}, select, value, residual && element("small", {}, "after the baseline"));
+  });
+  fill(byId("pickers"), pickers);
+}
+
+function showSimilar({ stream, similar }, mark) {
+  const closeness = (distance) => (distance < 1.5 ? "close" : distance < 3 ? "fairly close" : "far");
+  const items = similar.map(({ id, time, label, distance }) => {
+    const to = { href: `/streams/${stream.slug}/records/${id}/`, title: `${distance.toFixed(1)} deviations away` };
+    const date = element("small", {}, when(time).slice(0, 16));
+    return element("li", {}, element("a", to, chip(mark(label)), date, element("small", {}, closeness(distance))));
+  });
+  fill(byId("similar"), items.length ? items : element("li", { class: "muted" }, "None yet. They appear here as you label."));
+}
+
+const opinion = ({ user, time, label, note, stands }) =>
+  element(
+    "li",
+    {},
+    element(stands ? "strong" : "span", {}, label ?? "label removed"),
+    element("small", {}, ` ${user ?? "imported"}, ${when(time).slice(0, 16)}`),
+    note && element("q", {}, note),
+  );
+
+/** Say why there is nothing to label, and what to do about it. `rows` is the overview, or null if it is unknown. */
+export function showIdle(rows, slug) {
+  const [title, text, ...links] = rows ? whyIdle(rows, slug) : ["The next query could not be loaded", "This page keeps trying."];
+  byId("work").hidden = true;
+  delete byId("work").dataset.record;
+  byId("idle").hidden = false;
+  const buttons = links.filter(Boolean).map(([href, words], place) => link(href, words, place ? "button" : "button primary"));
+  fill(byId("idle"), element("h2", {}, title), element("p", {}, text), element("div", { class: "row" }, buttons));
+}
+
+function whyIdle(rows, slug) {
+  const admin = "canAdmin" in byId("bench").dataset;
+  const fed = rows.filter((row) => row.records);
+  const spent = fed.filter((row) => !row.budget_left);
+  const page = `/streams/${slug}/`;
+  const elsewhere = slug ? [page, "Open the history"] : ["/", "Open the overview"];
+  const free = "Labeling a record or a period from a stream's history costs nothing.";
+  if (!fed.length) {
+    return ["No records yet", "Queries appear here once a sensor sends records or a file is imported.", slug ? [`${page}files/`, "Import a file"] : elsewhere];
+  }
+  if (spent.length === fed.length) {
+    const topUp = admin && slug && [`${page}settings/#budget`, "Top up the budget"];
+    return ["No budget left", `${slug ? spent[0].budget_returns : ""} ${admin ? "You" : "An admin"} can top it up. ${free}`, topUp, elsewhere];
+  }
+  if (fed.some((row) => row.unscored > 100)) return ["Still reading the records", "Queries appear here as soon as they are scored.", elsewhere];
+  if (fed.some((row) => row.queries)) return ["Nothing for you just now", `The open queries are with your colleagues. ${free}`, elsewhere];
+  const blocked = spent.length ? ` ${counted(spent.length, "stream has", "streams have")} no budget left.` : "";
+  return ["Nothing worth asking", `The model is saving its budget for a change. A new query appears here by itself.${blocked} ${free}`, elsewhere];
+}

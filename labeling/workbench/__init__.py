@@ -1,0 +1,1 @@
+"""What the engineer's pages show. These modules only read."""

@@ -1,0 +1,206 @@
+"""What an engineer needs to see beside a record in order to label it."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from labeling import learners, records, states, summaries
+from labeling.hindsight import REACH
+from labeling.models import Event, Record, Stream
+from labeling.records import Rows
+from labeling.summaries import LOW, TIME
+from labeling.times import to_datetime
+from models_engine.arrays import Floats, Ints
+
+NEIGHBOURS = 60
+"""Records shown on each side."""
+PLOTTED, DRIVERS, SIMILAR, OPINIONS = 3, 12, 5, 5
+EXAMPLES, EXAMPLES_PLOTTED = 600, 120
+"""About the most labeled records that are compared with the record, and that are plotted."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: int
+    name: str
+    colour: str
+    severity: str
+    probability: float | None
+    mean: Floats | None
+    spread: Floats | None
+    """Like the mean: for each plotted feature, and None until the state has a label."""
+
+
+@dataclass(frozen=True)
+class Driver:
+    feature: str
+    value: float
+    deviation: float
+    """From the mean of the reference state, in its standard deviations."""
+
+
+@dataclass(frozen=True)
+class Points:
+    ids: Ints
+    times: list[str]
+    labels: list[str | None]
+    states: list[str | None]
+    values: Floats
+    """A row per record and a column per plotted feature, as the learner sees them."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    id: int
+    time: str
+    label: str
+    distance: float
+    """The root mean square difference of the features, in standard deviations within a state."""
+
+
+@dataclass(frozen=True)
+class Opinion:
+    user: str | None
+    time: str
+    label: str | None
+    note: str
+    stands: bool
+
+
+@dataclass(frozen=True)
+class Context:
+    plotted: list[str]
+    states: list[Candidate]
+    novelty: float
+    reference: str | None
+    drivers: list[Driver]
+    neighbours: Points
+    examples: Points
+    similar: list[Similar]
+    opinions: list[Opinion]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """The records that a label on one record can correct at once. Compare them before and after to see its effect."""
+
+    learned: bool
+    """Whether the model has learned every label given before this call."""
+    ids: Ints
+    states: Ints
+    unfamiliar: Ints
+    """1 or 0."""
+
+
+def context(stream: Stream, record: Record, features: list[int]) -> Context:
+    """Without a choice of features, those that drive the record are plotted."""
+    learner, names, zone = learners.current(stream), states.names(stream), stream.zone
+    near, labeled = _around(stream, record, NEIGHBOURS), _examples(stream)
+    labeled = labeled[(labeled.labels > 0) & (labeled.ids != record.pk)]
+    near_values, labeled_values = (learners.inputs(stream, rows).values for rows in (near, labeled))
+    place = int(np.flatnonzero(near.ids == record.pk)[0])
+    values = near_values[place]
+    explanation = learner.explain(values, record.pk)
+    profiles = {profile.state: profile for profile in learner.profiles()}
+    size = np.nan_to_num(np.abs(explanation.deviations), nan=-1.0) - np.isnan(values)
+    ranked = [f for f in np.argsort(-size, kind="stable").tolist() if stream.features[f] not in stream.retired]
+    features = features or ranked[:PLOTTED]
+
+    def points(rows: Rows, seen: Floats) -> Points:
+        times = [to_datetime(moment, zone).isoformat() for moment in rows.times.tolist()]
+        labels, shown = (list(map(names.get, codes.tolist())) for codes in (rows.labels, rows.states))
+        return Points(rows.ids, times, labels, shown, seen[:, features])
+
+    spreads = np.median([profile.spread for profile in profiles.values()], axis=0) if profiles else np.nan
+    distances = _distances(labeled_values, values, spreads)
+    nearest = [row for row in np.argsort(distances)[:SIMILAR].tolist() if np.isfinite(distances[row])]
+    plotted = np.union1d(_spread_out(labeled.labels, EXAMPLES_PLOTTED), nearest).astype(np.int64)
+    return Context(
+        plotted=[stream.features[feature] for feature in features],
+        states=[
+            Candidate(
+                state.pk,
+                state.name,
+                state.colour,
+                state.severity,
+                explanation.probabilities.get(state.pk),
+                profiles[state.pk].mean[features] if state.pk in profiles else None,
+                profiles[state.pk].spread[features] if state.pk in profiles else None,
+            )
+            for state in stream.states.filter(merged_into=None)
+        ],
+        novelty=explanation.novelty,
+        reference=names.get(explanation.reference),
+        drivers=[Driver(stream.features[f], near.values[place, f], explanation.deviations[f]) for f in ranked[:DRIVERS]],
+        neighbours=points(near, near_values),
+        examples=points(labeled[plotted], labeled_values[plotted]),
+        similar=[
+            Similar(
+                int(labeled.ids[row]),
+                to_datetime(int(labeled.times[row]), zone).isoformat(),
+                names[int(labeled.labels[row])],
+                distances[row],
+            )
+            for row in nearest
+        ],
+        opinions=_opinions(stream, record, names),
+    )
+
+
+def surroundings(stream: Stream, record: Record, patience: float) -> Surroundings:
+    learned = wait_until_learned(stream, patience)
+    rows = _around(stream, record, REACH)
+    return Surroundings(learned, rows.ids, rows.states, (rows.novelties > summaries.UNFAMILIAR).astype(np.int64))
+
+
+def wait_until_learned(stream: Stream, seconds: float) -> bool:
+    """Wait for the work that was pending when the stream was read. A busy stream may never be settled as a whole."""
+    deadline, caught_up = time.monotonic() + seconds, stream.caught_up
+    while caught_up < stream.changes and time.monotonic() < deadline:
+        time.sleep(0.005)
+        caught_up = Stream.objects.values_list("caught_up", flat=True).get(pk=stream.pk)
+    return caught_up >= stream.changes
+
+
+def _around(stream: Stream, record: Record, reach: int) -> Rows:
+    earlier = records.of(stream).filter(time__lte=record.time).exclude(time=record.time, pk__gt=record.pk)
+    before = records.read(stream, earlier.order_by("-time", "-pk")[: reach + 1])
+    after = records.read(stream, records.following(records.of(stream), record.time, record.pk)[:reach])
+    return records.join([before[::-1], after])
+
+
+def _examples(stream: Stream) -> Rows:
+    """Every labeled record or, of very many, some of each state from all through the history."""
+    if stream.label_count <= EXAMPLES:
+        return records.read(stream, records.of(stream).exclude(label=0))
+    groups = summaries.groups(stream, [TIME], singly=4 * EXAMPLES)
+    groups = groups[groups.labels > 0]
+    times = groups.extremes[_spread_out(groups.labels, EXAMPLES), 0, LOW].astype(np.int64).tolist()
+    return records.read(stream, records.of(stream).exclude(label=0).filter(time__in=times)[: 2 * EXAMPLES])
+
+
+def _spread_out(labels: Ints, most: int) -> Ints:
+    """Evenly spaced rows, with the same share for each label, so that a rare state is not crowded out."""
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    share = max(2, most // max(len(members), 1))
+    picked = [rows[np.linspace(0, len(rows) - 1, min(share, len(rows))).astype(int)] for rows in members]
+    return np.concatenate([np.empty(0, np.int64), *picked])
+
+
+def _distances(others: Floats, values: Floats, spreads: Floats | float) -> Floats:
+    """NaN where two records have no feature in common."""
+    with np.errstate(all="ignore"):
+        squares = ((others - values) / spreads) ** 2
+        distances: Floats = np.sqrt(np.nansum(squares, axis=1) / (~np.isnan(squares)).sum(axis=1))
+    return distances
+
+
+def _opinions(stream: Stream, record: Record, names: dict[int, str]) -> list[Opinion]:
+    given = Event.objects.filter(labels__record_id=record.pk, undoes=None, undone_by=None).order_by("-pk")
+    return [
+        Opinion(user, moment.astimezone(stream.zone).isoformat(), names.get(label), note, pk == record.label_event)
+        for pk, user, moment, label, note in given.values_list("pk", "user__username", "time", "labels__label", "note")[
+            :OPINIONS
+        ]
+    ]
