@@ -1,6 +1,7 @@
 import django.db.models.deletion
 import django.utils.timezone
 import uuid
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -10,9 +11,41 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('labeling', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='Campaign',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('kind', models.CharField(choices=[('safe', 'Safe excitation'), ('boundary', 'Boundary exploration'), ('gaps', 'Gap filling')], max_length=8)),
+                ('setup', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('structure', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='campaigns', to='labeling.structure')),
+            ],
+            options={
+                'ordering': ['-pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Entry',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('rows', models.JSONField()),
+                ('rounds', models.JSONField()),
+                ('reasons', models.JSONField()),
+                ('count', models.PositiveIntegerField()),
+                ('origin', models.CharField(blank=True, max_length=200)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('campaign', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='entries', to='studies.campaign')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
         migrations.CreateModel(
             name='Prognosis',
             fields=[
@@ -47,5 +80,26 @@ class Migration(migrations.Migration):
                 ('updated_at', models.DateTimeField(null=True)),
                 ('prognosis', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='forecasts', to='studies.prognosis')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Round',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('status', models.CharField(choices=[('planning', 'Planning'), ('proposed', 'Proposed'), ('approved', 'Approved'), ('done', 'Done'), ('rejected', 'Rejected'), ('superseded', 'Superseded'), ('refused', 'Refused')], default='planning', max_length=10)),
+                ('runs', models.JSONField(default=list)),
+                ('reasons', models.JSONField(default=list)),
+                ('risk', models.FloatField(null=True)),
+                ('refusal', models.TextField(blank=True)),
+                ('findings', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('approved_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('campaign', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rounds', to='studies.campaign')),
+                ('job', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='labeling.job')),
+            ],
+            options={
+                'ordering': ['number'],
+                'constraints': [models.UniqueConstraint(fields=('campaign', 'number'), name='one_round_of_a_number')],
+            },
         ),
     ]
