@@ -14,7 +14,7 @@ from django.db.models import BinaryField, F, Q, QuerySet, Subquery
 from django.db.models.functions import Substr
 from numpy.typing import NDArray
 
-from labeling import records
+from labeling import records, sql
 from labeling.models import Record, Stream
 from labeling.models.streams import IDS_PER_STREAM
 from labeling.models.summaries import Summary
@@ -122,8 +122,9 @@ def within(spans: Ints) -> Iterator[QuerySet[Record]]:
 
 def _frontier(stream: Stream) -> int:
     """The last id that is in a block."""
-    own = Summary.objects.filter(pk__range=(stream.first_id, stream.first_id + IDS_PER_STREAM - 1))
-    return own.order_by("-pk").values_list("pk", flat=True).first() or stream.first_id
+    own = [stream.first_id, stream.first_id + IDS_PER_STREAM - 1]
+    ((last,),) = sql.rows("SELECT MAX(id) FROM labeling_summary WHERE id BETWEEN %s AND %s", own)
+    return int(last or stream.first_id)
 
 
 def _columns(rows: Rows) -> Floats:

@@ -11,10 +11,8 @@ from labeling.models import Event, Record, Stream
 from labeling.records import Rows
 from labeling.summaries import LOW, TIME
 from labeling.times import to_datetime
-from models_engine.arrays import Floats, Ints
+from models_engine.arrays import Bools, Floats, Ints
 
-NEIGHBOURS = 60
-"""Records shown on each side."""
 PLOTTED, DRIVERS, SIMILAR, OPINIONS = 3, 12, 5, 5
 EXAMPLES, EXAMPLES_PLOTTED = 600, 120
 """About the most labeled records that are compared with the record, and that are plotted."""
@@ -46,6 +44,7 @@ class Points:
     times: list[str]
     labels: list[str | None]
     states: list[str | None]
+    unfamiliar: Bools
     values: Floats
     """A row per record and a column per plotted feature, as the learner sees them."""
 
@@ -93,10 +92,10 @@ class Surroundings:
     """1 or 0."""
 
 
-def context(stream: Stream, record: Record, features: list[int]) -> Context:
-    """Without a choice of features, those that drive the record are plotted."""
+def context(stream: Stream, record: Record, features: list[int], reach: int) -> Context:
+    """With `reach` records on each side. Without a choice of features, those that drive the record are plotted."""
     learner, names, zone = learners.current(stream), states.names(stream), stream.zone
-    near, labeled = _around(stream, record, NEIGHBOURS), _examples(stream)
+    near, labeled = _around(stream, record, reach), _examples(stream)
     labeled = labeled[(labeled.labels > 0) & (labeled.ids != record.pk)]
     near_values, labeled_values = (learners.inputs(stream, rows).values for rows in (near, labeled))
     place = int(np.flatnonzero(near.ids == record.pk)[0])
@@ -110,7 +109,7 @@ def context(stream: Stream, record: Record, features: list[int]) -> Context:
     def points(rows: Rows, seen: Floats) -> Points:
         times = [to_datetime(moment, zone).isoformat() for moment in rows.times.tolist()]
         labels, shown = (list(map(names.get, codes.tolist())) for codes in (rows.labels, rows.states))
-        return Points(rows.ids, times, labels, shown, seen[:, features])
+        return Points(rows.ids, times, labels, shown, rows.novelties > summaries.UNFAMILIAR, seen[:, features])
 
     spreads = np.median([profile.spread for profile in profiles.values()], axis=0) if profiles else np.nan
     distances = _distances(labeled_values, values, spreads)

@@ -33,7 +33,10 @@ class Filter:
     def of_records(self, chosen: QuerySet[Record]) -> QuerySet[Record]:
         wanted = {"state": self.state, "label": self.label, "novelty__gt": UNFAMILIAR if self.unfamiliar else None}
         chosen = chosen.filter(**{name: value for name, value in wanted.items() if value is not None})
-        return chosen if self.labeled is None else chosen.filter(Q(label__gt=0) | Q(label__lt=0) if self.labeled else Q(label=0))
+        if self.labeled is None:
+            return chosen
+        # Written as "not 0", it would tempt the database to scan the index of all labeled records.
+        return chosen.filter(Q(label__gt=0) | Q(label__lt=0) if self.labeled else Q(label=0))
 
 
 def page(

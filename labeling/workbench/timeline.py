@@ -6,9 +6,11 @@ import numpy as np
 
 from labeling import states, summaries
 from labeling.models import Stream
+from labeling.models.records import NO_LABEL
 from labeling.summaries import FIRST_FEATURE, HIGH, HIGH_TIME, LOW, LOW_TIME, NOVELTY, TIME, Period
 from labeling.times import to_datetime
-from models_engine.arrays import Floats, Ints
+from models_engine.arrays import Bools, Floats, Ints
+from models_engine.learning import CANNOT_TELL
 
 POINTS = 1200
 """About the most points in one series. A browser draws a few thousand in good time."""
@@ -18,13 +20,17 @@ MARKS = 150
 SINGLY, SINGLY_VALUES = 20_000, 1_000_000
 """A period with no more records and values than this is read record by record, for a finer plot."""
 
+_UNFAMILIAR = np.iinfo(np.int64).min
+"""Stands in for a state, since unfamiliar records are counted and thinned apart."""
+
 
 @dataclass(frozen=True)
 class Series:
     times: list[str]
     values: list[float]
     states: list[str | None]
-    """A record's label where it names a state, and otherwise the model's state."""
+    """A record's label, or the model's state if it has none or "cannot tell"."""
+    unfamiliar: list[bool]
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Timeline:
     start: str | None
     end: str | None
     counts: dict[str, int]
+    """The familiar records in each state."""
+    unfamiliar: int
     thinned: bool
     features: dict[str, Series]
     novelty: Series
@@ -44,16 +52,18 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
     columns = [TIME, NOVELTY, *(FIRST_FEATURE + feature for feature in features)]
     groups = summaries.groups(stream, columns, period, min(SINGLY, SINGLY_VALUES // len(stream.features)))
     names, zone = states.names(stream), stream.zone
-    shown = np.where(groups.labels > 0, groups.labels, groups.states)
-    codes, kinds = np.unique(shown, return_inverse=True)
+    shown = np.where(np.isin(groups.labels, [NO_LABEL, CANNOT_TELL]), groups.states, groups.labels)
+    unfamiliar = groups.unfamiliar & np.isin(groups.labels, [NO_LABEL, CANNOT_TELL])
+    codes, kinds = np.unique(np.where(unfamiliar, _UNFAMILIAR, shown), return_inverse=True)
     starts, ends = groups.extremes[:, 0, LOW], groups.extremes[:, 0, HIGH]
     count = int(groups.counts.sum())
 
     def written(time: float) -> str:
         return to_datetime(int(time), zone).isoformat()
 
-    def series(times: Floats, values: Floats, codes: Ints) -> Series:
-        return Series(list(map(written, times.tolist())), values.tolist(), list(map(names.get, codes.tolist())))
+    def series(times: Floats, values: Floats, codes: Ints, strange: Bools) -> Series:
+        named = list(map(names.get, codes.tolist()))
+        return Series(list(map(written, times.tolist())), values.tolist(), named, strange.tolist())
 
     def thinned(column: int) -> Series:
         # A lone record is its own low and high.
@@ -65,7 +75,7 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
         kept = np.flatnonzero(~np.isnan(values))
         kept = kept[_extremes(times[kept], values[kept], kinds[owners[kept]])]
         kept = kept[np.argsort(times[kept], kind="stable")]
-        return series(times[kept], values[kept], shown[owners[kept]])
+        return series(times[kept], values[kept], shown[owners[kept]], unfamiliar[owners[kept]])
 
     labeled = np.flatnonzero(groups.labels)
     label_kinds = np.unique(groups.labels[labeled], return_inverse=True)[1]
@@ -77,6 +87,7 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
         start=written(starts.min()) if count else None,
         end=written(ends.max()) if count else None,
         counts={names[code]: int(total) for code, total in zip(codes.tolist(), totals, strict=True) if code in names},
+        unfamiliar=int(groups.counts[unfamiliar].sum()),
         thinned=count > POINTS,
         features={stream.features[feature]: thinned(2 + place) for place, feature in enumerate(features)},
         novelty=thinned(1),
@@ -84,6 +95,7 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
             starts[labeled[marks]],
             np.bincount(members, groups.counts[labeled]).astype(float),
             groups.labels[labeled[marks]],
+            np.zeros(len(marks), bool),
         ),
     )
 

@@ -1,6 +1,7 @@
 """What the labeling page shows beside a record, and what a label on it changed."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -17,13 +18,17 @@ from labeling.api.workbench.shapes import extended, shape
 from labeling.models import Stream
 from labeling.workbench.context import Context, Surroundings, context, surroundings, wait_until_learned
 
-MAX_WAIT = 1000
+MAX_WAIT, MAX_REACH = 1000, 1000
 
 
 class Patience(Input):
     wait = serializers.IntegerField(
         default=0, min_value=0, max_value=MAX_WAIT, help_text="Milliseconds to wait for labels to be learned."
     )
+
+
+class Reach(serializers.Serializer[Any]):
+    reach = serializers.IntegerField(default=60, min_value=1, max_value=MAX_REACH, help_text="Records on each side.")
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,11 @@ class Progress:
 class RecordContext(Endpoint):
     rules = {"GET": Rule.VIEWER}
 
-    @extend_schema(parameters=[parameters.FEATURES], responses={200: extended(Context, stream={"type": "object"})})
+    @extend_schema(parameters=[parameters.FEATURES, Reach], responses={200: extended(Context, stream={"type": "object"})})
     def get(self, request: Request, stream: Stream, record: int) -> Response:
         """A record among its neighbours in time and among the labeled records, with the model's view of it."""
-        found = context(stream, records.get(stream, record), parameters.features(request, stream))
+        reach = valid(Reach, request.query_params)["reach"]
+        found = context(stream, records.get(stream, record), parameters.features(request, stream), reach)
         return Response({"stream": streams.describe(stream) | {"structure_name": stream.structure.name}, **vars(found)})
 
 

@@ -1,7 +1,7 @@
 // The history, a row per feature, with the labels above and the novelty below.
 
 import { axis, draw, GRID, MUTED, plain } from "../plots.js";
-import { marksOf } from "./marks.js";
+import { marksOf, UNFAMILIAR } from "./marks.js";
 import { clock, counted, titled } from "./words.js";
 
 // Plotly knows no time zones, so it is given the stream's clock time. "Wall" times are that, in milliseconds.
@@ -11,19 +11,20 @@ export function toWall(text) {
 }
 export const fromWall = (wall) => new Date(wall).toISOString().slice(0, -1);
 
-const TITLE = 22; // pixels above each row
+const TITLE = 24; // pixels above each row
 const MARGIN = { l: 64, r: 12, t: 0, b: 40 };
 
 function byState(series, mark, yaxis, size, hover) {
   const traces = new Map();
-  series.states.forEach((name, row) => {
-    if (!traces.has(name)) {
-      const { colour, symbol } = mark(name);
+  series.states.forEach((state, row) => {
+    const key = series.unfamiliar[row] ? UNFAMILIAR : state;
+    if (!traces.has(key)) {
+      const { name, colour, symbol } = key === UNFAMILIAR ? key : mark(state);
       const hovertemplate = `%{x|%Y-%m-%d %H:%M:%S}<br>%{meta}<br>${hover}<extra></extra>`;
       const look = { marker: { color: colour, symbol, size }, unselected: { marker: { opacity: 1 } } };
-      traces.set(name, { x: [], y: [], customdata: [], yaxis, mode: "markers", meta: plain(mark(name).name), hovertemplate, ...look });
+      traces.set(key, { x: [], y: [], customdata: [], yaxis, mode: "markers", meta: plain(name), hovertemplate, ...look });
     }
-    const trace = traces.get(name);
+    const trace = traces.get(key);
     trace.x.push(clock(series.times[row]));
     trace.y.push(series.values[row]);
     trace.customdata.push(series.times[row]);

@@ -2,12 +2,11 @@
 
 import { api, element, toast } from "../app.js";
 import { byId, fill, latestOnly } from "./dom.js";
-import { chip, marksOf } from "./marks.js";
+import { chip, isUnfamiliar, marksOf } from "./marks.js";
 import { count, measured, percent, titled, when } from "./words.js";
 
 const PAGE = 25;
 const MAX_OFFSET = 10000;
-const UNFAMILIAR = 0.5;
 
 export function recordTable(stream, view, unfamiliar) {
   const order = { sort: "time", descending: true, offset: 0 };
@@ -40,7 +39,7 @@ export function recordTable(stream, view, unfamiliar) {
     const mark = marksOf(stream.states);
     const number = (content) => element("td", { class: "number" }, content);
     const named = (name) => element("td", {}, name ? chip(mark(name)) : "–");
-    // Enough digits to tell this page's values apart, and never fewer than five.
+    // Enough digits to tell this page's values apart, and never fewer than four.
     const spreads = view.features.map((name) => {
       const values = results.map((record) => record.values[name]).filter((value) => value != null);
       return Math.min(Math.max(...values) - Math.min(...values), Math.max(...values.map(Math.abs)) / 500);
@@ -52,7 +51,7 @@ export function recordTable(stream, view, unfamiliar) {
         element("td", {}, element("a", { href: `/streams/${stream.slug}/records/${record.id}/`, "data-focus": record.id }, when(record.time))),
         named(record.state),
         number(percent(record.probability)),
-        number(record.novelty > UNFAMILIAR ? element("span", { class: "badge warning" }, `unfamiliar ${percent(record.novelty)}`) : percent(record.novelty)),
+        number(isUnfamiliar(record.novelty) ? element("span", { class: "badge warning" }, `unfamiliar ${percent(record.novelty)}`) : percent(record.novelty)),
         named(record.label),
         view.features.map((name, place) => number(record.values[name] == null ? element("small", {}, "missing") : measured(record.values[name], spreads[place]))),
       );

@@ -5,7 +5,7 @@ import { byId, every, fill, latestOnly } from "./dom.js";
 import { askPeriod } from "./history-period.js";
 import { drawTimeline, fromWall, toWall } from "./history-plot.js";
 import { recordTable } from "./history-table.js";
-import { chip, marksOf } from "./marks.js";
+import { chip, marksOf, UNFAMILIAR } from "./marks.js";
 import { currentState, troubles } from "./standing.js";
 import { ago, count, counted, titled, when } from "./words.js";
 
@@ -32,9 +32,10 @@ const loadPlot = latestOnly(
   async (reply) => {
     timeline = reply;
     const mark = marksOf(stream.states);
-    const entry = ([name, number]) => element("li", {}, chip(mark(name)), element("small", {}, count(number)));
-    const stateless = timeline.records - Object.values(timeline.counts).reduce((sum, number) => sum + number, 0);
-    fill(byId("legend"), [...Object.entries(timeline.counts), ...(stateless ? [[null, stateless]] : [])].map(entry));
+    const entry = (marked, number) => number > 0 && element("li", {}, chip(marked), element("small", {}, count(number)));
+    const stateless = Object.values(timeline.counts).reduce((rest, number) => rest - number, timeline.records - timeline.unfamiliar);
+    const known = Object.entries(timeline.counts).map(([name, number]) => entry(mark(name), number));
+    fill(byId("legend"), known, entry(UNFAMILIAR, timeline.unfamiliar), entry(mark(null), stateless));
     const thinned = timeline.thinned ? " The plot keeps each state's highest and lowest values; zoom in for every record." : "";
     byId("shown").textContent = timeline.records ? `${counted(timeline.records, "record")}, ${when(timeline.start).slice(0, 16)} to ${when(timeline.end).slice(0, 16)} (${stream.time_zone}).${thinned}` : "No records in this period. Choose All to see the whole history.";
     await plot();

@@ -2,6 +2,7 @@
 // few traces and fixed margins: automatic margins make Plotly draw twice.
 
 import { draw, GRID, INK, MUTED, plain } from "../plots.js";
+import { UNFAMILIAR } from "./marks.js";
 import { duration, titled, when } from "./words.js";
 
 const BANDS = 4;
@@ -57,11 +58,11 @@ export function drawSeries(node, record, context, mark) {
   const here = neighbours.ids.indexOf(record.id);
   const x = neighbours.ids.map((_, row) => row);
   const labeled = x.map((row) => row !== here && neighbours.labels[row]);
-  const marks = x.map((row) => mark(labeled[row] || (row === here ? null : neighbours.states[row])));
+  const marks = x.map((row) => (!labeled[row] && neighbours.unfamiliar[row] ? UNFAMILIAR : mark(labeled[row] || (row === here ? null : neighbours.states[row]))));
   const text = x.map((row) => `${when(neighbours.times[row])}<br>${labeled[row] ? "labeled " : ""}${plain(marks[row].name)}`);
   const margin = { l: 58, r: 84, t: 0, b: 36 };
   const height = (node.clientHeight - margin.b) / plotted.length;
-  const span = [-1, x.length];
+  const span = [-0.01 * x.length - 0.5, 1.02 * x.length];
   const [traces, shapes] = [[], []];
   const layout = { margin, shapes, showlegend: false, hovermode: "closest", dragmode: false };
   plotted.forEach((_, place) => {
@@ -81,7 +82,7 @@ export function drawSeries(node, record, context, mark) {
       if (free != null) names.push({ at: free, mark: mark(state.name) });
     }
     traces.push(
-      { x, y, yaxis, text, mode: "lines+markers", line: { color: "#b4bec9", width: 1 }, marker: styled(marks, { size: labeled.map((label) => (label ? 11 : 5.5)), opacity: 1 }), hovertemplate: "%{y}<br>%{text}<extra></extra>" },
+      { x, y, yaxis, text, mode: "lines+markers", line: { color: "#b4bec9", width: 1 }, marker: styled(marks, { size: labeled.map((label) => (label ? 11 : x.length > 200 ? 3.5 : 5.5)), opacity: 1 }), hovertemplate: "%{y}<br>%{text}<extra></extra>" },
       { x: names.map(() => span[1]), y: names.map((name) => name.at), yaxis, mode: "markers+text", text: names.map((name) => short(name.mark.name)), textposition: "middle right", textfont: { size: 11 }, marker: styled(names.map((name) => name.mark), { size: 8 }), cliponaxis: false, hoverinfo: "skip" },
       thisRecord(here, y[here], { yaxis }),
     );

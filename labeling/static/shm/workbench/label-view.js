@@ -3,10 +3,9 @@
 import { element } from "../app.js";
 import { byId, fill } from "./dom.js";
 import { drawSeries, drawSpace } from "./label-plots.js";
-import { chip, marksOf, severityBadge } from "./marks.js";
+import { chip, isUnfamiliar, marksOf, severityBadge } from "./marks.js";
 import { count, counted, measured, percent, unitOf, when } from "./words.js";
 
-const UNFAMILIAR = 0.5;
 const FULL_BAR = 6;
 
 const badge = (tone, text) => element("span", { class: `badge ${tone}` }, text);
@@ -40,19 +39,23 @@ function showQuestion({ record, query, context }, blind, mark) {
     element("small", {}, stream.time_zone),
     query?.urgent && badge("danger", "urgent"),
     blind && badge("", "second opinion"),
-    context.novelty > UNFAMILIAR && badge("warning", "unfamiliar"),
+    isUnfamiliar(context.novelty) && badge("warning", "unfamiliar"),
   );
-  fill(byId("origin"), link(`/streams/${stream.slug}/?${period}`, `${stream.structure_name} / ${stream.name}`));
+  const origin = location.pathname.startsWith("/streams/") ? "Show in the history" : `${stream.structure_name} / ${stream.name}`;
+  fill(byId("origin"), link(`/streams/${stream.slug}/?${period}`, origin));
   const standing = record.label ? ["Labeled ", chip(mark(record.label)), "."] : ["This record has no label."];
   fill(byId("reason"), query ? [element("strong", {}, "Why this record: "), query.reason] : standing);
   byId("budget").textContent = query ? `Budget left: ${count(stream.budget_left)}` : "Costs no budget";
   byId("instructions").hidden = !stream.instructions;
+  if (byId("instructions").lastElementChild.textContent !== stream.instructions) byId("instructions").open = context.states.length <= 5;
   byId("instructions").lastElementChild.textContent = stream.instructions;
 }
 
 function showAnswers({ states, novelty }, mark, answer) {
   const canLabel = "canLabel" in byId("bench").dataset;
   const rows = states.map((state, place) => {
+    // Shared out so that the states and the novelty add up to one. "99% frost" would mislead beside "84% unknown".
+    const chance = state.probability == null ? null : state.probability * (1 - novelty);
     const key = canLabel && place < 10 && String((place + 1) % 10);
     const pressable = { type: "button", onclick: () => answer(state.name), "aria-keyshortcuts": key, "data-focus": state.id };
     return element(
@@ -61,15 +64,15 @@ function showAnswers({ states, novelty }, mark, answer) {
       key && element("kbd", {}, key),
       chip(mark(state.name)),
       severityBadge(state.severity),
-      element("span", { class: "chance" }, percent(state.probability)),
-      element("span", { class: "bar", style: `width:${100 * (state.probability ?? 0)}%;background:${state.colour}` }),
+      element("span", { class: "chance" }, percent(chance)),
+      element("span", { class: "bar", style: `width:${100 * chance}%;background:${state.colour}` }),
     );
   });
   const first = canLabel ? "No state has a name yet. Type what the structure was like at this time, such as “normal”." : "No state has a name yet.";
   fill(byId("answers"), rows.length ? rows : element("p", { class: "muted" }, first));
   byId("answers").classList.toggle("many", rows.length > 6);
   byId("novelty").hidden = novelty == null;
-  byId("novelty").classList.toggle("high", novelty > UNFAMILIAR);
+  byId("novelty").classList.toggle("high", isUnfamiliar(novelty));
   byId("novelty").lastElementChild.textContent = percent(novelty);
   fill(byId("known"), states.map((state) => element("option", { value: state.name })));
 }
@@ -80,7 +83,7 @@ const resolution = (context, feature) =>
 
 function reading(context, feature, value) {
   const spread = resolution(context, feature);
-  return value == null ? "missing" : `${measured(value, spread < Infinity && spread)} ${unitOf(context.stream, feature)}`;
+  return value == null ? "missing" : `${measured(value, spread < Infinity ? spread : 0)} ${unitOf(context.stream, feature)}`;
 }
 
 function showDrivers(context, plot) {

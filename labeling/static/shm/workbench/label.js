@@ -3,6 +3,7 @@
 import { api, element, pageData, toast } from "../app.js";
 import { byId, every, fill } from "./dom.js";
 import { showIdle, showRecord } from "./label-view.js";
+import { isUnfamiliar } from "./marks.js";
 import { count, percent, when } from "./words.js";
 
 /** How long, in milliseconds, the next query waits for the model to learn from the last answer. */
@@ -33,7 +34,7 @@ async function act(action) {
 }
 
 async function show(next) {
-  const chosen = new URLSearchParams((next.features ?? []).map((name) => ["feature", name]));
+  const chosen = new URLSearchParams([["reach", byId("reach").value], ...(next.features ?? []).map((name) => ["feature", name])]);
   const context = await api("GET", `${recordPath(next)}/context/?${chosen}`);
   if (next.record.id !== shown?.record.id) byId("note").value = byId("other").value = "";
   shown = { ...next, context };
@@ -98,7 +99,8 @@ function verdict({ record, context }, reply) {
   if (["cannot tell", "bad data"].includes(reply.label)) return ". It is kept out of training.";
   if (!context.states.some((state) => state.name === reply.label)) return ", a new state.";
   if (!likeliest) return ".";
-  return likeliest.name === reply.label ? ", as the model expected." : `. The model had said ${likeliest.name} (${percent(likeliest.probability)}).`;
+  if (isUnfamiliar(context.novelty)) return ". The model had found it unfamiliar.";
+  return likeliest.name === reply.label ? ", as the model expected." : `. The model had said ${likeliest.name} (${percent(likeliest.probability * (1 - context.novelty))}).`;
 }
 
 const answer = (label) =>
@@ -161,6 +163,11 @@ function step(by) {
 }
 
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
+
+byId("reach").addEventListener("change", (event) => {
+  event.target.blur();
+  act(() => show(shown));
+});
 
 byId("other-form").addEventListener("submit", (event) => {
   event.preventDefault();

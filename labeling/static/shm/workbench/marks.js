@@ -17,6 +17,12 @@ const SHAPES = Object.entries({
 
 const NO_STATE = { name: "no state yet", colour: "#8793a1", symbol: "circle", path: SHAPES[0][1], open: false };
 
+/** An unfamiliar record is not drawn as its nearest state, which would pass it off as known. */
+export const UNFAMILIAR = { name: "unfamiliar", colour: "#1c2733", symbol: "x-thin-open", path: "M-4-4 4 4M4-4-4 4", open: true };
+
+/** As the server counts them. */
+export const isUnfamiliar = (novelty) => novelty > 0.5;
+
 /** Gives a function from a state's name to the state with its mark. States are oldest first, so marks last. */
 export function marksOf(states) {
   const marks = new Map(

@@ -60,7 +60,12 @@ function showLooks(looks) {
   const headings = looks.map((look) => element("div", {}, chip(mark(look.state)), " ", severityBadge(mark(look.state).severity), element("div", {}, counted(look.labels, "label"))));
   const usual = (look, place) => {
     const [mean, spread] = [look.mean[place], look.spread[place]];
-    return mean == null || spread == null ? cell("–") : cell(measured(mean, spread), element("small", {}, ` ± ${measured(Number((2 * spread).toPrecision(2)))}`));
+    if (mean == null || spread == null) return cell("–");
+    // The bars of one row share a scale, so that overlapping states are seen to overlap.
+    const ends = looks.filter((other) => other.mean[place] != null).flatMap((other) => [-2, 2].map((side) => other.mean[place] + side * other.spread[place]));
+    const [low, width] = [Math.min(...ends), Math.max(...ends) - Math.min(...ends)];
+    const style = `margin-left:${(100 * (mean - 2 * spread - low)) / width}%;width:${(400 * spread) / width}%;background:${mark(look.state).colour}`;
+    return cell(measured(mean, spread), element("small", {}, ` ± ${measured(2 * spread, spread)}`), element("div", { class: "band" }, element("div", { style })));
   };
   const rows = stream.features.map((name, place) => !stream.retired.includes(name) && element("tr", {}, element("th", { scope: "row" }, titled(stream, name)), looks.map((look) => usual(look, place))));
   fill(byId("looks-table"), head("Feature", headings), element("tbody", {}, rows));

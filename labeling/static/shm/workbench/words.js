@@ -10,12 +10,14 @@ export function percent(share) {
   return share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
 }
 
-/** Six significant digits, or as many as it takes to show a change the size of `spread`. */
+/** To two digits of `spread`, so that a column lines up and shows what matters. Without one, to six digits. */
 export function measured(value, spread) {
   if (value == null) return "missing";
-  const digits = spread > 0 && value ? Math.ceil(Math.log10(Math.abs(value) / spread)) + 2 : 6;
-  const rounded = Number(value.toPrecision(Math.min(15, Math.max(digits, 3))));
-  return (rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded)).replace(/^-/, "−");
+  const decimals = Math.max(0, 1 - Math.floor(Math.log10(spread)));
+  const plain = spread > 0 && decimals <= 8 && Math.abs(value) < 1e15;
+  const rounded = Number(value.toPrecision(6));
+  const text = plain ? value.toFixed(decimals) : rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
+  return text.replace(/^-/, "−");
 }
 
 export const unitOf = (stream, feature) => (Object.hasOwn(stream.units, feature) ? stream.units[feature] : "");
