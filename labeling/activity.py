@@ -103,8 +103,8 @@ def _shown(details: Details) -> str:
     if not shown:
         return ""
     if shown["state"] is None or shown["probability"] is None:
-        return "No known state yet"
-    return f"{shown['state']}, {shown['probability']:.0%} likely; novelty {shown['novelty'] or 0:.0%}"
+        return "The model knew no state yet."
+    return f"The model showed “{shown['state']}” at {shown['probability']:.0%}, novelty {shown['novelty'] or 0:.0%}."
 
 
 def _changes(settings: Details) -> str:

@@ -22,7 +22,7 @@ from labeling.times import to_datetime
 
 MODELS = {"auto": "Automatic (recommended)", "naive-bayes": "Naive Bayes, as published"}
 STRATEGIES = {
-    "auto": "Automatic: saves budget for what matters (recommended)",
+    "auto": "Automatic (recommended)",
     "entropy": "Entropy: the records it is least sure of",
     "likelihood": "Likelihood: the most unusual records",
     "alternating": "Alternating: unusual and unsure in turn",
