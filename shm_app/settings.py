@@ -69,7 +69,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = address("REDIS_URL", "redis://host:6379/0", "redis", "rediss")
 LEASE_SECONDS = 15 * 60
-CHORES = ["labeling.alerts.sweep"]
+CHORES = ["labeling.alerts.sweep", "shm_app.studies.prognosis.forecasts.sweep"]
 """Functions that the background work calls every few seconds."""
 
 INSTALLED_APPS = [
@@ -113,7 +113,6 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATETIME_FORMAT = "Y-m-d H:i T"
 
 AUTH_USER_MODEL = "labeling.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]

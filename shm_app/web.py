@@ -14,7 +14,7 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import TcpWSGIServer, create_server
 from waitress.utilities import Error, RequestEntityTooLarge
 
-from labeling.reading.limits import MEGABYTE, UPLOAD_BYTES
+from labeling.reading.limits import BODY_BYTES, MEGABYTE
 from shm_app.middleware import RETRY_AFTER
 
 THREADS = 16
@@ -45,7 +45,7 @@ class Parser(HTTPRequestParser):
             self.body_rcv, self.completed = None, True
             return len(data)
         if isinstance(self.error, RequestEntityTooLarge):
-            detail = f"The body is over the limit of {UPLOAD_BYTES // MEGABYTE} MiB. Send it in parts."
+            detail = f"The body is over the limit of {BODY_BYTES // MEGABYTE} MiB. Send it in parts."
             self.error = Refusal(413, "Content Too Large", detail, {})
             self.expect_continue = False  # or waitress would invite the body that it has just refused
         return consumed
@@ -70,7 +70,7 @@ def create(application: WSGIApplication, listener: socket.socket) -> TcpWSGIServ
         sockets=[listener],
         threads=THREADS,
         connection_limit=MAX_CONNECTIONS,
-        max_request_body_size=UPLOAD_BYTES + MEGABYTE,  # The views have tighter limits of their own.
+        max_request_body_size=BODY_BYTES + 1,
         recv_bytes=256 * 1024,
         ident="shm",
         **proxy,
