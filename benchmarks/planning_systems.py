@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.signal import lfilter
@@ -35,7 +36,7 @@ class System:
     def start(self, rng, ramps=10):
         """The log of a few ramps around home."""
         ends = self.home + np.subtract(self.high, self.low) * rng.uniform(-0.05, 0.05, (ramps + 1, len(self.home)))
-        path = np.vstack([np.linspace(a, b, 6)[1:] for a, b in zip(ends, ends[1:], strict=False)])
+        path = np.vstack([np.linspace(a, b, 6)[1:] for a, b in pairwise(ends)])
         return self.measure(path, len(path), rng)[0]
 
 

@@ -14,9 +14,8 @@ from models_engine.errors import InputError
 from models_engine.planning.edges import Edges, Response
 from models_engine.planning.gaps import fill_gaps
 from models_engine.planning.neighbours import nearest, spread_out
-from models_engine.planning.space import Plan, Space, check_count
+from models_engine.planning.space import MAX_RESPONSES, Plan, Space, check_count
 
-MAX_RESPONSES = 20
 MIDPOINT_SHARE, PERTURBATION_SHARE, GOAL_SHARE = 0.8, 0.07, 0.2
 SPREAD = 0.075
 """The largest standard deviation of a perturbation, as a share of a factor's range. It shrinks as runs gather."""

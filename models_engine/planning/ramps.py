@@ -1,6 +1,6 @@
 """What a safe campaign is given: its settings and its log. And what it returns: a ramp."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -61,6 +61,10 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.inputs)
+
+    def starts_with(self, other: "Log") -> bool:
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return all(np.array_equal(mine[: len(other)], theirs, equal_nan=True) for mine, theirs in pairs)
 
     def followed_by(self, more: "Log") -> "Log":
         inputs = np.vstack([self.inputs, more.inputs])

@@ -26,7 +26,7 @@ class SafePlanner:
         self._fit()
 
     def observe(self, more: Log) -> None:
-        """Learn further points. Hyperparameters are fitted again after a surprise, or once the log is a tenth longer."""
+        """Learn further points. Hyperparameters are fitted anew after a surprise, or once the log has grown."""
         self.log = self.log.followed_by(more)
         if len(self.log) < REFIT_GROWTH * self._fitted_rows and np.isfinite(more.output + more.safety).all():
             x = self.regressors.of(self.log.inputs, self.log.output)[-len(more) :]
@@ -45,7 +45,7 @@ class SafePlanner:
             if ramp.risk < self.settings.alpha:
                 return ramp
         raise NoSafeRampError(
-            f"No ramp from the last logged point is safe with probability above {100 * (1 - self.settings.alpha):.8g}%, "
+            f"No safe ramp: none from the last logged point has a risk below {100 * self.settings.alpha:.3g}%, "
             "so none is proposed. Log more points at inputs that you know to be safe, and end on one."
         )
 

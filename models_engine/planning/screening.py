@@ -6,7 +6,6 @@ from models_engine.arrays import Bools, Floats
 from models_engine.planning.neighbours import neighbours_within
 from models_engine.planning.space import Space
 
-TREES = 48
 MAX_ROWS = 2000
 MIN_ROWS = 12
 MIN_SHARE, CLEAR_SHARE = 0.01, 0.5
@@ -27,7 +26,7 @@ def importance(runs: Floats, response: Floats, nominal: bool, rng: np.random.Gen
     unit = ((runs - runs.min(axis=0)) / np.where(np.ptp(runs, axis=0) > 0, np.ptp(runs, axis=0), 1)).astype(np.float32)
     target = response if nominal else (response - response.mean()) / (response.std() or 1.0)
     rise = np.zeros(width)
-    for _ in range(TREES):
+    for _ in range(np.clip(20_000 // len(runs), 16, 48)):
         order = rng.permutation(len(runs))[:MAX_ROWS]
         held, bag = np.split(order, [len(order) // 3])
         tree = (ExtraTreeClassifier if nominal else ExtraTreeRegressor)(

@@ -12,6 +12,7 @@ from models_engine.arrays import Bools, Floats
 from models_engine.errors import InputError
 
 MAX_FACTORS = 50
+MAX_RESPONSES = 20
 MAX_LEVELS = 100
 MAX_NEW_RUNS = 5000
 

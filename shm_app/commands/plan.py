@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from labeling.reading import read_table
 from labeling.spreadsheets import write_csv
@@ -101,7 +102,10 @@ def _safe(table: "Table", options: argparse.Namespace) -> None:
     settings = ramps.RampSettings(inputs, alpha, options.points, options.lags, options.output_lags, options.criterion)
     safety = ramps.margin(table.numbers(options.safety), *options.limits)
     log = ramps.Log(tables.runs(table, inputs), table.numbers(options.output), safety)
-    ramp = SafePlanner(settings, log).propose(options.seed)
+    if np.isnan(log.output[-1]) and np.isnan(log.safety[-1]):
+        raise InputError(f"Row {table.rows[-1]} has no measurement. The log must end on the last point that was run.")
+    with threadpool_limits(1):  # NumPy's and SciPy's threads would spin against each other on these small matrices.
+        ramp = SafePlanner(settings, log).propose(options.seed)
     print(
         f"The risk that this ramp is unsafe is {ramps.percent(ramp.risk)} ({100 * alpha:.3g}% allowed).",
         file=sys.stderr,
@@ -121,7 +125,8 @@ def _space(table: "Table", options: argparse.Namespace, responses: list[str]) ->
 
 
 def _print_plan(space: Space, plan: Plan) -> None:
-    sys.stdout.buffer.write(write_csv(tables.with_reasons(tables.columns(space.factors, plan.runs), plan.reasons)))
+    columns = tables.columns(space.factors, plan.runs)
+    sys.stdout.buffer.write(write_csv(tables.with_column(columns, "reason", plan.reasons)))
 
 
 def _matched(settings: dict[str, tuple[float, float]], names: list[str]) -> dict[str, tuple[float, float]]:

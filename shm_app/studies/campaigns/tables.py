@@ -29,12 +29,16 @@ def factor(table: "Table", name: str, bounds: tuple[float, float] | None, nomina
     if bounds and not nominal:
         return Factor(name, *bounds)
     if nominal or not table.is_numeric(name):
-        spellings = {_key(text): text for text in reversed(table.texts(name)) if text}
-        if spellings:
-            return Factor(name, levels=tuple(sorted(spellings.values())))
+        if found := levels(table.texts(name)):
+            return Factor(name, levels=found)
     elif np.isfinite(numbers := table.numbers(name)).any():
         return Factor(name, float(np.nanmin(numbers)), float(np.nanmax(numbers)))
     raise InputError(f"The column {name} is empty.")
+
+
+def levels(texts: Iterable[str | None]) -> tuple[str, ...]:
+    """Each level once, as it was first spelt."""
+    return tuple(sorted({_key(text): text for text in reversed(list(texts)) if text}.values()))
 
 
 def values(table: "Table", column: Factor) -> Floats:
@@ -66,11 +70,11 @@ def columns(factors: Sequence[Factor], matrix: Floats) -> dict[str, list[Any]]:
     }
 
 
-def with_reasons(named: dict[str, list[Any]], reasons: Sequence[str]) -> dict[str, list[Any]]:
-    name = "reason"
+def with_column(named: dict[str, list[Any]], name: str, cells: Sequence[Any]) -> dict[str, list[Any]]:
+    """One more column, under a name that hides none of the user's."""
     while among(name, named) is not None:
         name = f"run {name}"
-    return named | {name: list(reasons)}
+    return named | {name: list(cells)}
 
 
 def target(aim: str) -> float:
