@@ -72,7 +72,9 @@ def _stays(query: Query) -> bool:
 
 def _withdraw(queries: list[Query]) -> None:
     """A query that someone once held is kept, because their answer may yet come."""
-    if once_held := [query.pk for query in queries if query.holders]:
-        Query.objects.filter(pk__in=once_held).update(status=Status.WITHDRAWN)
-    if unseen := [query.pk for query in queries if not query.holders]:
-        Query.objects.filter(pk__in=unseen).delete()
+    for query in queries:
+        if query.holders:
+            query.status = Status.WITHDRAWN
+            sql.save(query, "status")
+        else:
+            sql.rows("DELETE FROM labeling_query WHERE id = %s", [query.pk])

@@ -102,8 +102,8 @@ def in_time_order(stream: Stream, records: QuerySet[Record], size: int = 20_000)
 
 def labeled(ids: Sequence[int]) -> set[int]:
     """Those of a few records that have a label."""
-    listed = ", ".join(f"{pk:d}" for pk in ids) or "NULL"
-    return {pk for pk, label in sql.rows(f"SELECT id, label FROM labeling_record WHERE id IN ({listed})") if label}
+    statement = f"SELECT id, label FROM labeling_record WHERE id IN ({', '.join(['%s'] * len(ids))})"
+    return {pk for pk, label in sql.rows(statement, ids) if label} if ids else set()
 
 
 def mean_interval(stream: Stream, latest: int = 100) -> float:

@@ -51,7 +51,8 @@ def advance(stream_id: int) -> Next:
             if (not stream.settled or hindsight.pending(stream)) and _step(stream):
                 return Next.BACKLOG
         # Read after the lock is free: whoever was turned away in the meantime counts on this look.
-        return Next.NOTHING if sql.get(Stream, "id = %s", stream_id).settled else Next.ARRIVALS
+        unsettled = sql.rows("SELECT 1 FROM labeling_stream WHERE id = %s AND changes <> caught_up", [stream_id])
+        return Next.ARRIVALS if unsettled else Next.NOTHING
     except Stream.DoesNotExist:
         return Next.NOTHING
     except (InterfaceError, OperationalError):

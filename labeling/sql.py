@@ -14,9 +14,10 @@ M = TypeVar("M", bound=Model)
 
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    """Execute a statement, and return its rows if it has any."""
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(statement, parameters)
-        return list(cursor.fetchall())
+        return list(cursor.fetchall()) if cursor.description else []
 
 
 def select(model: type[M], where: str, *parameters: Any) -> list[M]:
@@ -51,8 +52,7 @@ def save(instance: Model, *names: str) -> None:
     """As `instance.save(update_fields=names)`."""
     columns, values = _stored(instance, names)
     assignments = ", ".join(f"{column} = %s" for column in columns)
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        cursor.execute(f"UPDATE {instance._meta.db_table} SET {assignments} WHERE id = %s", [*values, instance.pk])
+    rows(f"UPDATE {instance._meta.db_table} SET {assignments} WHERE id = %s", [*values, instance.pk])
 
 
 def _stored(instance: Model, names: tuple[str, ...] | None) -> tuple[list[str], list[Any]]:
