@@ -61,7 +61,10 @@ def entries(events: list[Event]) -> list[Entry]:
         stream, record = streams.get(event.stream_id or 0), event.details.get("record")
         zone = stream.zone if stream else UTC
         named = f"the record of {_time(to_datetime(times[record]), zone)}" if record in times else "a deleted record"
-        text = _sentence(event.action, event.details | {"record": named}, zone) or _fallback(event)
+        try:
+            text = _sentence(event.action, event.details | {"record": named}, zone)
+        except KeyError:
+            text = _fallback(event)
         link = record if record in times else None
         found.append(
             Entry(event, stream, event.time.astimezone(zone), text, _shown(event.details), link, event.pk in undone)
@@ -75,13 +78,13 @@ def budget_in_words(budget: Details) -> str:
     return f"{count} {rate}" + (f", saving up at most {budget['cap']:,}" if budget.get("cap") else "")
 
 
-def _sentence(action: str, details: Details, zone: tzinfo) -> str | None:
+def _sentence(action: str, details: Details, zone: tzinfo) -> str:
     if action == labels.LABELED_PERIOD:
         start, end = (_time(datetime.fromisoformat(details[bound]), zone) for bound in ("start", "end"))
         kept = f" {_count(details['kept'], 'label')} by colleagues stayed." if details["kept"] else ""
         return f"Labeled {_count(details['records'], 'record')} from {start} to {end} as “{details['label']}”.{kept}"
-    wording = _WORDINGS.get(action)
-    return wording.format_map(details) if isinstance(wording, str) else wording and wording(details)
+    wording = _WORDINGS[action]
+    return wording.format_map(details) if isinstance(wording, str) else wording(details)
 
 
 def _fallback(event: Event) -> str:
@@ -135,6 +138,8 @@ def _silence(details: Details) -> str:
 def _value(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:.4g}"
     if isinstance(value, dict):
         text = ", ".join(f"{name}: {inner}" for name, inner in value.items() if inner != "")
     else:
@@ -158,6 +163,11 @@ _WORDINGS: dict[str, str | Callable[[Details], str]] = {
     "skipped": "Skipped the query on {record}.",
     "asked for second opinion": "Asked for a second opinion on {record}.",
     "sent labeled records": lambda d: f"Sent {_count(d['records'], 'record')} with labels.",
+    "imported file": lambda d: f"Imported {_count(d['records'], 'record')} from the file “{d['file']}”.",
+    "undid import": "Took back the import of the file “{file}”.",
+    "fitted baseline": lambda d: (
+        f"Fitted a baseline for {_value(d['conditions'])} to the records from {d['start'][:10]} to {d['end'][:10]}."
+    ),
     "created state": "Added the state “{state}”.",
     "changed state": lambda d: f"Changed the state “{d['state']}”: {_changes(d['to'])}.",
     "merged states": "Merged the state “{state}” into “{into}”.",

@@ -64,7 +64,7 @@ def change(user: User, by: User, **settings: Any) -> User:
     """Set `role`, `is_active`, `email` or `email_alerts`. Deactivating revokes the user's tokens and links."""
     with writing():
         # The admins' rows are held, so that two of them cannot each step down in trust of the other.
-        others = [admin for admin in admins().select_for_update().order_by("pk") if admin.pk != user.pk]
+        others = [admin for admin in admins().select_for_update(no_key=True).order_by("pk") if admin.pk != user.pk]
         user = User.objects.get(pk=user.pk)
         changed = {name: value for name, value in settings.items() if getattr(user, name) != value}
         leaves = user.role == Role.ADMIN and user.is_active and changed.keys() & {"role", "is_active"}

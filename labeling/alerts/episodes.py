@@ -37,7 +37,9 @@ def acknowledge(alert: Alert, user: User, note: str = "") -> Alert:
 
 
 def newest_first(streams: QuerySet[Stream], *, only_open: bool) -> QuerySet[Alert]:
-    chosen = Alert.objects.filter(stream__in=streams).select_related("stream__structure", "acknowledged_by")
+    chosen = Alert.objects.select_related("stream__structure", "acknowledged_by")
+    if streams.query.has_filters():  # Asked for "every stream", the database would sort all alerts there ever were.
+        chosen = chosen.filter(stream__in=streams)
     return (chosen.filter(acknowledged_at=None) if only_open else chosen).order_by("-pk")
 
 

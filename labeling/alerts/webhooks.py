@@ -75,7 +75,7 @@ def post(address: str, secret: str, message_id: str, body: bytes) -> None:
     except (OSError, HTTPError, HTTPException) as error:
         cause = error.__cause__ or error
         said = getattr(cause, "verify_message", None) or getattr(cause, "strerror", None)
-        raise InputError(f"No answer from {url.netloc}: {said or 'it timed out or hung up'}.") from None
+        raise InputError(f"No answer from {url.netloc}: {(said or 'it timed out or hung up').rstrip('.')}.") from None
     if not 200 <= status < 300:
         hint = " Redirects are not followed, so give the final address." if 300 <= status < 400 else ""
         raise InputError(f"{url.netloc} answered with status {status}.{hint}")

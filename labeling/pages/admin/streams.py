@@ -78,6 +78,7 @@ def stream_settings(request: HttpRequest, stream: Stream) -> HttpResponse:
         models=MODELS,
         strategies=STRATEGIES,
         watch=watch,
+        only_history=stream.record_count > 0 and watch.heard_at is None,
         usual_pause=silence.in_words(usual) if usual else "",
         learned_limit=silence.in_words(silence.learned_limit(watch)),
     )

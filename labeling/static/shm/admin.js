@@ -2,11 +2,10 @@
 
 import { toast } from "./app.js";
 
-const LIVE_SECONDS = 10;
 const byId = (id) => document.getElementById(id);
 
 /** Draw one part of the page again from the server, leaving the rest as the user has it. */
-async function refresh(id) {
+export async function refresh(id) {
   const response = await fetch(location.href).catch(() => null);
   if (!response?.ok) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
@@ -69,9 +68,4 @@ function follow(form) {
 for (const form of document.forms) {
   follow(form);
   for (const type of ["input", "change", "reset"]) form.addEventListener(type, () => queueMicrotask(() => follow(form)));
-}
-
-for (const list of document.querySelectorAll("[data-live]")) {
-  const inUse = () => list.contains(document.activeElement) || [...list.querySelectorAll("input")].some((input) => input.value);
-  setInterval(() => document.hidden || inUse() || refresh(list.id), LIVE_SECONDS * 1000);
 }

@@ -112,7 +112,8 @@ def test_an_admin_sets_budget_features_and_silence_then_deletes_the_stream(brows
 
 def test_an_invited_engineer_signs_in_and_acknowledges_an_alert(browse, admin, stream):
     with locked(stream.pk) as fresh:
-        alerts.begin(fresh, "silent", "Nothing has arrived.")
+        for kind in ("severe", "budget", "silent"):
+            alerts.begin(fresh, kind, "Something is the matter.")
     page = browse(admin, "/users/")
     page.get_by_label("User name").fill("inspector")
     page.locator("[data-scope]").select_option("bridge")
@@ -127,8 +128,11 @@ def test_an_invited_engineer_signs_in_and_acknowledges_an_alert(browse, admin, s
     page.get_by_label("User name").fill("inspector")
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Sign in")
-    page.get_by_label("What was done").fill("Battery changed")
-    press(page, "Acknowledge")
+    page.get_by_label("What was done").first.fill("Battery changed")
+    with page.expect_event("load"):
+        page.keyboard.press("Enter")
+    page.on("dialog", lambda dialog: dialog.accept())
+    press(page, "Acknowledge all on this page")
     expect(page.get_by_text("Nothing to acknowledge")).to_be_visible()
     assert admin.get("alerts/?status=all")["results"][0]["note"] == "Battery changed"
 
