@@ -86,7 +86,9 @@ def groups(stream: Stream, columns: Sequence[int], period: Period = ALWAYS, sing
     frontier = _frontier(stream)
     blocks = Summary.objects.filter(pk__range=(stream.first_id, frontier), end__gte=period[0], start__lte=period[1])
     size = F("groups") * _BYTES
-    slabs = [Substr("data", size * slab + 1, size, output_field=BinaryField()) for slab in [0, *np.add(columns, 1).tolist()]]
+    slabs = [
+        Substr("data", size * slab + 1, size, output_field=BinaryField()) for slab in [0, *np.add(columns, 1).tolist()]
+    ]
     found = list(blocks.order_by("pk").values_list("first", "pk", "start", "end", "groups", *slabs))
     table: list[Any] = list(zip(*found, strict=True)) or [()] * (5 + len(slabs))
     first, last, start, end, sizes = (np.array(column, np.int64) for column in table[:5])

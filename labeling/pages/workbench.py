@@ -24,7 +24,9 @@ def structure_overview(request: HttpRequest, structure: Structure) -> HttpRespon
 
 @page(Rule.SIGNED_IN)
 def label_any(request: HttpRequest) -> HttpResponse:
-    can_label = access.structures_for(user_of(request), Role.ENGINEER).exists() or user_of(request).role >= Role.ENGINEER
+    can_label = (
+        access.structures_for(user_of(request), Role.ENGINEER).exists() or user_of(request).role >= Role.ENGINEER
+    )
     return show(request, "workbench/label.html", frame="base.html", can_label=can_label, task={})
 
 

@@ -131,7 +131,9 @@ def context(stream: Stream, record: Record, features: list[int], reach: int) -> 
         ],
         novelty=explanation.novelty,
         reference=names.get(explanation.reference),
-        drivers=[Driver(stream.features[f], near.values[place, f], explanation.deviations[f]) for f in ranked[:DRIVERS]],
+        drivers=[
+            Driver(stream.features[f], near.values[place, f], explanation.deviations[f]) for f in ranked[:DRIVERS]
+        ],
         neighbours=points(near, near_values),
         examples=points(labeled[plotted], labeled_values[plotted]),
         similar=[

@@ -57,8 +57,12 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
     """A fixed number of queries, each with a cost that does not depend on the length of a history."""
     newest = Record.objects.filter(stream=OuterRef("pk")).order_by("-time")
     # "+ 0" keeps the database on the time index.
-    scored = newest.alias(arrival=F("pk") + 0).filter(arrival__lte=OuterRef("pk") * IDS_PER_STREAM + OuterRef("arrived"))
-    oldest = Record.objects.filter(stream=OuterRef(OuterRef("pk"))).order_by("-time").values("time")[RECENT - 1 : RECENT]
+    scored = newest.alias(arrival=F("pk") + 0).filter(
+        arrival__lte=OuterRef("pk") * IDS_PER_STREAM + OuterRef("arrived")
+    )
+    oldest = (
+        Record.objects.filter(stream=OuterRef(OuterRef("pk"))).order_by("-time").values("time")[RECENT - 1 : RECENT]
+    )
     unfamiliar = newest.filter(time__gte=Coalesce(Subquery(oldest), ALWAYS[0]), novelty__gt=UNFAMILIAR).order_by()
     found = list(
         streams.defer("features", "units", "retired", "instructions").annotate(
@@ -97,7 +101,9 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
                 silent=silences > 0,
                 budget_left=budgets.left(stream),
                 budget_returns=_returns(stream),
-                last_record=None if stream.last_time is None else to_datetime(stream.last_time, stream.zone).isoformat(),
+                last_record=None
+                if stream.last_time is None
+                else to_datetime(stream.last_time, stream.zone).isoformat(),
                 records=stream.record_count,
                 labels=stream.label_count,
                 unscored=min(stream.stored - stream.scored, stream.record_count),
@@ -117,7 +123,16 @@ def _concern(row: Standing) -> tuple[int, ...]:
     """A severe state comes first. Not knowing, for any reason, is worse than a state to watch."""
     severity = State.Severity.values.index(row.state.severity) if row.state else 0
     severe = severity if severity >= State.Severity.values.index(State.Severity.SEVERE) else 0
-    return severe, row.novel, row.silent or row.failing, row.alerts > 0, severity, row.urgent, row.unfamiliar, row.queries
+    return (
+        severe,
+        row.novel,
+        row.silent or row.failing,
+        row.alerts > 0,
+        severity,
+        row.urgent,
+        row.unfamiliar,
+        row.queries,
+    )
 
 
 def _returns(stream: Stream) -> str:

@@ -39,7 +39,9 @@ class Progress:
 class RecordContext(Endpoint):
     rules = {"GET": Rule.VIEWER}
 
-    @extend_schema(parameters=[parameters.FEATURES, Reach], responses={200: extended(Context, stream={"type": "object"})})
+    @extend_schema(
+        parameters=[parameters.FEATURES, Reach], responses={200: extended(Context, stream={"type": "object"})}
+    )
     def get(self, request: Request, stream: Stream, record: int) -> Response:
         """A record among its neighbours in time and among the labeled records, with the model's view of it."""
         reach = valid(Reach, request.query_params)["reach"]
