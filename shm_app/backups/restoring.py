@@ -83,3 +83,6 @@ def _create(migrations: list[tuple[str, str]]) -> None:
     executor = MigrationExecutor(connection)
     whole = executor.migration_plan(executor.loader.graph.leaf_nodes())
     executor.migrate([], [step for step in whole if (step[0].app_label, step[0].name) in migrations])
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:  # A migration that adds a key has it checked at once from then on.
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
