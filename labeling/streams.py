@@ -32,14 +32,13 @@ def create(slug: str, features: list[str], user: User | None, structure: str = "
 def change(stream: Stream, user: User | None, **settings: Any) -> Stream:
     """Change settings. The stream is learned afresh if its learner would see other features, or is another model."""
     with locked(stream.pk) as stream:
-        before = (stream.features, set(stream.retired), stream.model)
+        before = {name: _setting(stream, name) for name in settings}
         _apply(stream, settings)
-        stream.save()
-        audit.log(user, "changed stream", stream, **settings)
-        if before == (stream.features, set(stream.retired), stream.model):
-            background.changed(stream)
-        else:
-            learners.start_over(stream)
+        changed = {name: value for name, value in settings.items() if _setting(stream, name) != before[name]}
+        if changed:
+            stream.save()
+            audit.log(user, "changed stream", stream, **changed)
+            (learners.start_over if changed.keys() & {"features", "retired", "model"} else background.changed)(stream)
     return stream
 
 
@@ -51,6 +50,12 @@ def delete(stream: Stream, user: User, confirmation: str) -> None:
         records.between(stream).delete()
         Label.objects.filter(record_id__range=(stream.first_id, stream.first_id + IDS_PER_STREAM - 1)).delete()
         stream.delete()
+
+
+def _setting(stream: Stream, name: str) -> object:
+    if name == "budget":
+        return stream.budget_labels, stream.budget_per, stream.budget_unit, stream.budget_cap
+    return set(stream.retired) if name == "retired" else getattr(stream, name)
 
 
 def _apply(stream: Stream, settings: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Calling the app in process, as its users do."""
 
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import numpy as np
 from django.test import Client
@@ -78,7 +79,9 @@ def settle():
         if not waiting_jobs and not streams:
             return
         for job in waiting_jobs:
-            jobs.run(job.pk)
+            # The heartbeat's thread would wait for the lock that the test's own transaction holds.
+            with mock.patch.object(jobs, "HEARTBEAT_SECONDS", 3600):
+                jobs.run(job.pk)
         for stream_id in streams:
             scoring.advance(stream_id)
             assert not Stream.objects.filter(pk=stream_id).exclude(failure="").values_list("failure")
