@@ -27,7 +27,7 @@ def _client() -> Redis:
 def depths() -> dict[str, int] | None:
     """The messages in each queue, or None if Redis does not answer."""
     try:
-        return {queue: cast(int, _client().llen(queue)) for queue in (SCORING, JOBS, PERIODIC)}
+        return {queue: _client().llen(queue) for queue in (SCORING, JOBS, PERIODIC)}
     except RedisError:
         return None
 

@@ -4,7 +4,8 @@ import json
 import socket
 import threading
 import time
-from typing import Any
+from collections.abc import Collection
+from typing import Any, cast
 from wsgiref.types import WSGIApplication
 
 from django.conf import settings
@@ -55,8 +56,8 @@ class Channel(HTTPChannel):
     parser_class = Parser
 
     def service(self) -> None:
-        if len(self.server.active_channels) > KEPT_CONNECTIONS or not self.server.accepting:
-            self.requests[0].headers["CONNECTION"] = "close"
+        if len(_channels(self.server)) > KEPT_CONNECTIONS or not self.server.accepting:
+            self.requests[0].headers["CONNECTION"] = "close"  # type: ignore[index]
         super().service()
 
 
@@ -82,7 +83,7 @@ def create(application: WSGIApplication, listener: socket.socket) -> TcpWSGIServ
 
 def run(server: TcpWSGIServer, stopping: threading.Event) -> None:
     """Answer requests until told to stop. Then take no new connection, and finish the requests under way."""
-    sockets = server._map
+    sockets = server._map  # type: ignore[attr-defined]
 
     def turn() -> None:
         wasyncore.loop(timeout=0.2, use_poll=True, map=sockets, count=1)
@@ -91,10 +92,14 @@ def run(server: TcpWSGIServer, stopping: threading.Event) -> None:
         turn()
     wasyncore.dispatcher.close(server)  # The server's own close would also cut the line to its threads.
     deadline = time.monotonic() + DRAIN_SECONDS
-    while time.monotonic() < deadline and any(map(_busy, server.active_channels.values())):
+    while time.monotonic() < deadline and any(map(_busy, _channels(server))):
         turn()
     server.task_dispatcher.shutdown(timeout=1)
     wasyncore.close_all(sockets)
+
+
+def _channels(server: Any) -> Collection[HTTPChannel]:
+    return cast(dict[int, HTTPChannel], server.active_channels).values()
 
 
 def _busy(channel: HTTPChannel) -> bool:

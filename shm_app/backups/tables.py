@@ -61,7 +61,7 @@ def insert(table: Table, columns: list[str], rows: list[tuple[Any, ...]]) -> Non
     into = f"{quote(table._meta.db_table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", prepared)
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(columns))})", [*prepared])
         else:
             with cursor.copy(f"COPY {into} FROM STDIN") as copy:
                 for row in prepared:

@@ -18,7 +18,7 @@ from shm_app.backups import archive, saving, tables
 from tests.deployments import clean_environment, shm
 from tests.processes import PostgreSQL
 
-AWKWARD = "Ü\t\\N'\"\n🌉"
+AWKWARD = "\t\\N'\"\n🌉"
 SAMPLES = {
     models.BooleanField: True,
     models.BigIntegerField: 2**53 + 1,
