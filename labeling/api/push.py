@@ -1,8 +1,8 @@
 """Receiving records, in whatever form a logger or gateway sends them."""
 
-import time
 from collections import Counter
 from functools import lru_cache
+from time import monotonic
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -87,7 +87,7 @@ def _requests_in(minute: int) -> Counter[object]:
 
 def _count(caller: Any) -> None:
     """The count is this process's own, which spares each push a round trip to a shared store."""
-    minute, second = divmod(int(time.monotonic()), 60)
+    minute, second = divmod(int(monotonic()), 60)
     requests, key = _requests_in(minute), (type(caller), caller.pk)
     requests[key] += 1
     if requests[key] > limits.REQUESTS_PER_MINUTE:

@@ -36,7 +36,8 @@ def check(file: "Records") -> None:
 
 
 def units_of(file: "Records") -> dict[str, str]:
-    return {column.feature: column.unit[:40] for column in file.columns if column.feature and column.unit}
+    measured = (column for column in file.columns if column.feature and column.unit)
+    return {column.feature: column.unit[:40] for column in measured if column.unit.isprintable()}
 
 
 def begin(stream: Stream, file: "Records", name: str, user: User | None, upload: Upload | None = None) -> Import:

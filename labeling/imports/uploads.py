@@ -22,9 +22,7 @@ KEPT_FOR = timedelta(days=1)
 
 def begin(user: User, name: str, size: int) -> Upload:
     if size > UPLOAD_BYTES:
-        raise InputError(
-            f"The file is over the limit of {UPLOAD_BYTES >> 20:,} MB; gzip it, or use shm import."
-        )
+        raise InputError(f"The file is over the limit of {UPLOAD_BYTES >> 20:,} MB; gzip it, or use shm import.")
     with writing():
         waiting = Upload.objects.exclude(imports__status=Import.Status.IMPORTING)
         discard(waiting.filter(started_at__lt=timezone.now() - KEPT_FOR))

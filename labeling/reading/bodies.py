@@ -1,18 +1,17 @@
 """A pushed body of any format, as one batch."""
 
-import re
+import json
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from labeling.reading import limits, read_records
+from labeling.reading import read_records
 from labeling.reading.batch import Batch, join
-from labeling.reading.json_records import check_size, is_json_lines, json_lines, read_json, read_objects
+from labeling.reading.json_records import check_size, is_json, is_json_lines, json_lines, read_json, read_objects
 from labeling.reading.line_protocol import is_line_protocol, read_lines
 from labeling.reading.names import listed
 from labeling.reading.options import Options
 from models_engine.errors import InputError
 
-_JSON = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*(?:\{|\[[\s\0]*[\[\]{])")
 _BINARY = (b"PK\x03\x04", b"PAR1")
 
 
@@ -20,15 +19,16 @@ def read_body(
     body: bytes, said_json: bool, features: Sequence[str], zone: tzinfo, options: Options
 ) -> tuple[Batch, list[str]]:
     """The records, and notes on what was left out. The content tells the format, as loggers seldom do."""
-    if _JSON.match(body):
-        if b"\n" not in body or not is_json_lines(body[: limits.LINE_CHARACTERS].decode(errors="replace")):
-            return read_json(body, features, zone, options.ignore), []
-        check_size(body.count(b"\n"), features)
+    start = body[:100_000].decode(json.detect_encoding(body), "replace")
+    if is_json_lines(start):
+        check_size(body.count(b"\n") + body.count(b"\r") - body.count(b"\r\n"), features)
         errors: dict[int, str] = {}
-        return read_objects(json_lines(body.split(b"\n"), 1, errors), features, zone, options.ignore, errors), []
+        return read_objects(json_lines(body.splitlines(), 1, errors), features, zone, options.ignore, errors), []
+    if is_json(start):
+        return read_json(body, features, zone, options.ignore), []
     if not body.strip():
         raise InputError("The body is empty; send records as JSON, CSV, TOA5 or line protocol.")
-    if is_line_protocol(body):
+    if is_line_protocol(start):
         check_size(body.count(b"\n"), ())
         return read_lines(body, features, zone, options.ignore), []
     if said_json and b"\n" not in body.strip():

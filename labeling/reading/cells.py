@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from labeling.reading.grid import Chunk, Grid
-from labeling.reading.numbers import Notation, is_missing, is_number, proven_mark
+from labeling.reading.numbers import Notation, is_missing, is_number, proven_notation
 from labeling.reading.options import DECIMAL_MARKS
 from models_engine.arrays import Floats
 from models_engine.errors import InputError
@@ -25,24 +25,32 @@ def holds_numbers(cells: list[str]) -> bool:
 
 
 def notations(grid: Grid, chunk: Chunk, decimal: str | None) -> list[Notation]:
-    """For each column, the decimal mark that its own cells prove, or else the one that the other columns prove."""
+    """For each column, the decimal mark that its own cells prove, or else the one that all other columns agree on."""
     if grid.typed:
-        return [Notation(".", decimal == "point")] * len(grid.names)
+        return [Notation()] * len(grid.names)
     if decimal:
-        return [Notation(DECIMAL_MARKS[decimal], chosen=True)] * len(grid.names)
+        return [Notation(DECIMAL_MARKS[decimal], grouping=True)] * len(grid.names)
     samples = [sample(column) for column in chunk.columns]
-    marks = [proven_mark(cells) for cells in samples]
-    if any(marks):
-        usual = max(".,", key=marks.count)
+    proven = [proven_notation(cells) for cells in samples]
+    if marks := {notation.mark for notation in proven if notation}:
+        usual = marks.pop() if len(marks) == 1 else None
     else:
-        commas = grid.semicolons and any("," in cell and is_number(cell) for cells in samples for cell in cells)
-        usual = "," if commas else "."
-    return [Notation(mark or usual) for mark in marks]
+        commas = any("," in cell and is_number(cell) for cells in samples for cell in cells)
+        usual = "," if commas and grid.semicolons else "."
+    return [notation or Notation(usual) for notation in proven]
+
+
+def totals(chunk: Chunk) -> dict[int, str]:
+    """Without a time to give it away, a row of totals would pass for data."""
+    found = chunk.columns[0].str.contains(r"(?i)^(?:grand )?(?:totals?|sum|summe|gesamt|average):?$").to_numpy()
+    return dict.fromkeys(chunk.rows[found].tolist(), "This is a row of totals, not of data.")
 
 
 def to_numbers(column: pl.Series, notation: Notation, dead_value: float | None) -> tuple[Floats, dict[int, str]]:
     """The values, and by position the fault of each cell that is not a number."""
-    plain = column.str.replace_many([".", ","], ["?", "."]) if notation.mark == "," else column
+    # polars parses the cells with the expected mark; all others fail here, and are read one by one.
+    marks = {".": "?", ",": "." if notation.mark else "?"}
+    plain = column if notation.mark == "." else column.str.replace_many(marks)
     parsed = plain.cast(pl.Float64, strict=False)
     values, faults = parsed.to_numpy(writable=True), {}
     unusual = (parsed.is_null() & (column != "")).arg_true()

@@ -30,7 +30,7 @@ def open_delimited(source: Source) -> Grid:
     sample = list(islice(_split(lines, separator, 1, {}), SAMPLE_ROWS))
     if not sample:
         raise InputError("The file has no rows.")
-    header = find_header([cells for _, cells in sample])
+    header = find_header(sample)
     # Blank and broken lines below the header belong to the data, so that the broken ones are reported.
     above, cells = sample[header.start - 1] if header.start else (sample[0][0] - 1, [])
     table = Lines(source, separator, header, above + sum(cell.count("\n") for cell in cells))

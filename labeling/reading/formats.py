@@ -7,13 +7,12 @@ from labeling.reading import catman
 from labeling.reading.delimited import open_delimited
 from labeling.reading.grid import Grid
 from labeling.reading.json_files import open_json
+from labeling.reading.json_records import is_json
 from labeling.reading.options import Options
 from labeling.reading.parquet import open_parquet
 from labeling.reading.source import Source
 from labeling.reading.workbook import open_workbook
 from models_engine.errors import InputError
-
-_JSON = re.compile(r'\s*(\{\s*["\'}]|\[\s*[{\[\]])')
 
 
 def open_grid(content: Path | bytes, options: Options) -> Grid:
@@ -30,7 +29,7 @@ def open_grid(content: Path | bytes, options: Options) -> Grid:
         raise InputError("This is a binary Campbell table; convert it to TOA5.")
     with source.text() as (_, text):
         start = text.read(100_000).removeprefix("\ufeff")
-    if _JSON.match(start):
+    if is_json(start):
         return open_json(source, start)
     if start.startswith(catman.SIGNATURE):
         return catman.open_catman(source, options.date_order)

@@ -39,7 +39,7 @@ class Grid:
     chunks: Callable[[], Iterator[Chunk]]
     """Starts from the top on each call."""
     typed: bool = False
-    """The format stores numbers as numbers, so their text has a decimal point."""
+    """The format tells numbers from text, so no cell has a decimal comma or a guard against formulas."""
     semicolons: bool = False
     dead_value: float | None = None
     """What the instrument writes for a channel that gives no reading."""

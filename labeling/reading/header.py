@@ -47,12 +47,15 @@ def is_value(cell: str) -> bool:
     return is_number(cell) or is_date(cell) or is_time_of_day(cell)
 
 
-def find_header(sample: Sequence[Sequence[str]]) -> Header:
-    """`sample` is the file's first rows that are not blank."""
-    check_width(max(map(len, sample)))
-    rows = [[cell.strip() for cell in row] for row in sample]
-    if rows[0][0].upper() == "TOA5" and len(rows) >= 4:
-        return _header(rows[1], rows[2], 4, _filled_width(rows[1]), "Campbell TOA5")
+def find_header(sample: Sequence[tuple[int, Sequence[str]]]) -> Header:
+    """`sample` is the file's first rows that are not blank, with their numbers."""
+    check_width(max(len(row) for _, row in sample))
+    rows = [[cell.strip() for cell in row] for _, row in sample]
+    if rows[0][0].upper() == "TOA5" and len(rows) > 1:
+        # The lines of units and of processing may be blank, and so not in the sample.
+        top = {number - sample[0][0]: row for (number, _), row in zip(sample[:4], rows, strict=False)}
+        start = sum(line < 4 and not any(map(is_date, row)) for line, row in top.items())
+        return _header(rows[1], top.get(2, []), start, _filled_width(rows[1]), "Campbell TOA5")
     valued = _value_columns(rows)
     first = next((index for index, row in enumerate(rows) if _is_clean_data(row, valued)), len(rows))
     candidates = [index for index in range(first) if _could_be_names(rows[index], valued)]
@@ -64,9 +67,10 @@ def find_header(sample: Sequence[Sequence[str]]) -> Header:
     if not candidates:
         start = next(index for index, row in enumerate(rows) if any(map(is_value, row)))
         return _header([""] * max(map(_filled_width, rows[start:])), [], start, needed)
-    at = max(candidates, key=lambda index: (*_merit(rows[index]), index))
+    # Among equals, titles stand above a blank row and units below the names.
+    at = max(candidates, key=lambda index: (*_merit(rows[index]), sample[index][0] - index, -index))
     names, start = rows[at], at + 1
-    while start < first and valued and not any(is_number(cell) or is_date(cell) for cell in rows[start]):
+    while start < first and valued and _describes_columns(rows, start, valued):
         start += 1
     units = rows[at + 1] if start > at + 1 else []
     if any(map(_HOBO_NAME.fullmatch, names)):
@@ -123,7 +127,22 @@ def _could_be_names(row: list[str], valued: list[int]) -> bool:
     return any(map(is_time_name, row)) or 2 * sum(map(is_value, cells)) < len(cells)
 
 
+def _describes_columns(rows: list[list[str]], index: int, valued: list[int]) -> bool:
+    """True for a row of units; false for a row of data whose numbers are faulty."""
+    for column, cell in enumerate(rows[index]):
+        if is_number(cell) or is_date(cell) or (column in valued and any(map(is_number, cell.split()))):
+            return False
+        if (
+            column not in valued
+            and not is_missing(cell)
+            and [cell] in (row[column : column + 1] for row in rows[index + 1 :])
+        ):
+            return False
+    return True
+
+
 def _merit(row: list[str]) -> tuple[bool, bool, int]:
     cells = [cell for cell in row if cell]
-    units = 2 * sum(bool(_UNIT.fullmatch(cell)) and len(cell) < 12 for cell in cells) > len(cells)
-    return any(map(is_time_name, cells)) and len(cells) > 1, not units, len(set(cells))
+    units = 2 * sum(1 < len(cell) < 12 and bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+    words = {cell for cell in cells if not is_value(cell)}
+    return any(map(is_time_name, cells)) and len(cells) > 1, not units, len(words)

@@ -7,6 +7,7 @@ from labeling.reading import limits
 from labeling.reading.grid import Chunk, Grid, check_width, chunk_rows, distinct, make_chunk, text_columns
 from labeling.reading.json_records import is_json_lines, json_lines, parse_json
 from labeling.reading.names import name_key
+from labeling.reading.numbers import as_cell
 from labeling.reading.source import Source
 from models_engine.errors import InputError
 
@@ -51,7 +52,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return repr(value)
+        return as_cell(value)
     if isinstance(value, list | dict):
         return "(nested)"
     return "" if value is None else str(value).encode(errors="replace").decode()
@@ -90,4 +91,4 @@ def _grid(format: str, parts: Callable[[], Iterator[_Part]]) -> Grid:
                     cells[position[name]] = _text(value)
             yield make_chunk(rows, text_columns(list(rows.values()), len(names)), errors, progress)
 
-    return Grid(format, distinct(names), [""] * len(names), chunks, typed=True)
+    return Grid(format, distinct(names), [""] * len(names), chunks)

@@ -17,10 +17,15 @@ from labeling.reading import limits
 from labeling.reading.batch import Batch, quoted, valid_batch
 from labeling.reading.clock import Clock, from_epoch
 from labeling.reading.names import RESULT_NAMES, Names, listed, name_key
-from labeling.reading.numbers import Notation
+from labeling.reading.numbers import Notation, is_missing, is_number
 from models_engine.errors import InputError
 
 _NUMBERS = Notation()
+_START = re.compile(
+    r"\ufeff?\s*+(?:(?:```|//|/\*|#)[^\r\n]*+\s*+)*+"
+    r"""(\{(?=\s*(?:["'}]|\w+:|$))|\[(?=\s*(?:[\[\]{]|$)))"""
+)
+_NEXT_OBJECT = re.compile(r"\}[ \t]*+[\r\n]\s*+\{")
 
 
 def read_json(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Collection[str] = ()) -> Batch:
@@ -60,9 +65,15 @@ def parse_json(text: bytes | str) -> Any:
         raise InputError(f"This is not valid JSON: {error}.") from None
 
 
+def is_json(start: str) -> bool:
+    """Also where a comment or a code fence comes first, so that the parser can say what is wrong."""
+    return _START.match(start) is not None
+
+
 def is_json_lines(start: str) -> bool:
-    """In one JSON document, no line that ends an object is followed by a line that begins one."""
-    return re.match(r"\ufeff?\s*\{.*\}\s*\n\s*\{", start) is not None
+    """Within one JSON document, a line that ends an object is never followed by one that begins an object."""
+    opening = _START.match(start)
+    return opening is not None and opening[1] == "{" and _NEXT_OBJECT.search(start) is not None
 
 
 def json_lines(lines: Iterable[str | bytes], first: int, errors: dict[int, str]) -> Iterator[tuple[int, Any]]:
@@ -174,7 +185,6 @@ def _number(name: str, value: object) -> float:
         return value
     if isinstance(value, list | dict):
         raise InputError(f"{quoted(name)} must be a number, not a nested list or object.")
-    try:
-        return _NUMBERS.read(str(value))
-    except InputError:
-        raise InputError(f"{quoted(name)}: {quoted(value)} is not a number.") from None
+    if is_missing(text := str(value)) or (is_number(text) and "," not in text):
+        return _NUMBERS.read(text)
+    raise InputError(f"{quoted(name)}: {quoted(value)} is not a number such as 1234.5.")

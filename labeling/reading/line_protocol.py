@@ -18,9 +18,9 @@ _LINE = re.compile(rf"((?:[^\\, ]|\\.)++)((?:,{_TAG})*+) +({_FIELD}(?:,{_FIELD})
 _TRUTH = dict.fromkeys(["t", "true"], "1") | dict.fromkeys(["f", "false"], "0")
 
 
-def is_line_protocol(body: bytes) -> bool:
+def is_line_protocol(start: str) -> bool:
     """A title such as `Gain k=2` has the same form, so one of the first lines must have a time, or all must fit."""
-    lines = [line.strip() for line in body[:200_000].decode(errors="replace").split("\n")[:50]]
+    lines = [line.strip() for line in start.split("\n")[:50]]
     matches = [_LINE.fullmatch(line) for line in lines if line and not line.startswith("#")]
     return bool(matches) and (all(matches) or any(match and len(match[4] or "") > 8 for match in matches))
 
@@ -32,7 +32,7 @@ def read_lines(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Colle
     records: dict[int, dict[str, object]] = {}
     latest: dict[str, dict[str, object]] = {}
     series: dict[str, str] = {}
-    for row, line in enumerate(body.decode(errors="replace").split("\n"), 1):
+    for row, line in enumerate(body.decode("utf-8-sig", "replace").split("\n"), 1):
         if not (line := line.strip()) or line.startswith("#"):
             continue
         try:

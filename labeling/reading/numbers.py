@@ -30,23 +30,33 @@ def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
-def proven_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark that these cells show. `12,5` shows one; `1,234` may be either and shows none."""
-    marks = [
-        max(".,", key=text.rfind)
-        for text in map(_normal, cells)
-        if is_number(text) and 1 in (text.count("."), text.count(",")) and not _EITHER.fullmatch(text)
-    ]
-    return max(".,", key=marks.count) if marks else None
+def as_cell(number: float) -> str:
+    """A stored number as text that no decimal mark can turn into another."""
+    text = repr(number).removesuffix(".0")
+    return f"{text}0" if text[-4:-3] == "." and _EITHER.fullmatch(text) else text
+
+
+def proven_notation(cells: Iterable[str]) -> "Notation | None":
+    """What these cells show. `12,5` shows a decimal comma and `1.234.567` grouping too; `1,234` shows nothing."""
+    marks, grouping = [], False
+    for text in map(_normal, cells):
+        if _EITHER.fullmatch(text):
+            continue
+        if (grouped := _GROUPED.fullmatch(text)) and grouped[1] in ".,":
+            marks.append("," if grouped[1] == "." else ".")
+            grouping = True
+        elif is_number(text) and ("." in text or "," in text):
+            marks.append("." if "." in text else ",")
+    return Notation(max(".,", key=marks.count), grouping) if marks else None
 
 
 @dataclass(frozen=True)
 class Notation:
     """How to read a cell such as `1,234`. Every other number can be read in one way only."""
 
-    mark: str = "."
-    chosen: bool = False
-    """The user named the decimal mark, so the other mark groups thousands."""
+    mark: str | None = "."
+    grouping: bool = False
+    """The other mark is known to group thousands."""
 
     def read(self, cell: str) -> float:
         text = _normal(cell)
@@ -54,7 +64,7 @@ class Notation:
             return math.nan
         if (either := _EITHER.fullmatch(text)) and either[1] != self.mark:
             whole = text.replace(either[1], "")
-            if self.chosen:
+            if self.grouping:
                 return float(whole)
             fraction = text.replace(",", ".")
             raise InputError(f"{quoted(cell)} could be {whole} or {fraction}; {CHOOSE_MARK}.")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from labeling.reading.batch import Batch, quoted, valid_batch
-from labeling.reading.cells import notations, to_numbers
+from labeling.reading.cells import notations, to_numbers, totals
 from labeling.reading.clock import SECOND, Clock
 from labeling.reading.columns import Role, assign_roles
 from labeling.reading.formats import open_grid
@@ -102,6 +102,8 @@ class Records:
             times = self.timing.instants(chunk, clock, errors)
         else:
             times = (earlier_rows + np.arange(1, count + 1)) * SECOND
+            if self.columns[0].role != "label":
+                errors |= totals(chunk)
         values, labels = np.full((count, len(self.features)), np.nan), None
         positions = {feature: position for position, feature in enumerate(self.features)}
         for column, cells, notation in zip(self.columns, chunk.columns, self._notations, strict=True):
@@ -110,7 +112,7 @@ class Records:
                 for index, fault in faults.items():
                     errors.setdefault(int(chunk.rows[index]), f"{quoted(column.name)}: {fault}")
             elif column.role == "label":
-                escaped = cells.filter(cells.str.starts_with("'")).unique()
+                escaped = [] if self.grid.typed else cells.filter(cells.str.starts_with("'")).unique().to_list()
                 labels = cells.replace({cell: from_text(cell) for cell in escaped}).to_list()
         return valid_batch(self.features, chunk.rows, times, values, labels, errors)
 

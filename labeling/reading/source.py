@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -71,6 +72,8 @@ class Source:
                 if not sample or (sample.isascii() and not block.isascii()):
                     sample = block + file.readline(1000)
         detected = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
+        if re.search("escape|idna|puny|utf.?7", self.named_encoding or "", re.IGNORECASE):
+            raise InputError(f"{quoted(self.named_encoding)} is not an encoding of files.")
         if not (encoding := self.named_encoding or detected):
             raise InputError("The file is neither text, a workbook nor Parquet.")
         return encoding

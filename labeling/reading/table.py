@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from labeling.reading.batch import LARGEST_VALUE, clean_label, quoted
-from labeling.reading.cells import holds_numbers, notations, sample, to_numbers
+from labeling.reading.cells import holds_numbers, notations, sample, to_numbers, totals
 from labeling.reading.formats import open_grid
 from labeling.reading.grid import Chunk, Grid
 from labeling.reading.names import Names, listed
@@ -72,9 +72,8 @@ def _whole(source: Path | bytes, name: str) -> tuple[Grid, Chunk]:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     for chunk in chunks:
-        if chunk.errors:
-            row = min(chunk.errors)
-            raise InputError(f"{name}, row {row}: {chunk.errors[row]}")
+        if errors := chunk.errors | totals(chunk):
+            raise InputError(f"{name}, row {min(errors)}: {errors[min(errors)]}")
     if not any(len(chunk.rows) for chunk in chunks):
         raise InputError(f"{name} has no rows below its header.")
     columns = [pl.concat(parts) for parts in zip(*(chunk.columns for chunk in chunks), strict=True)]

@@ -11,7 +11,7 @@ from labeling.reading import limits
 from labeling.reading.grid import Chunk, Grid, check_width, chunk_rows, make_chunk, text_columns
 from labeling.reading.header import SAMPLE_ROWS, find_header
 from labeling.reading.names import listed
-from labeling.reading.numbers import is_number
+from labeling.reading.numbers import as_cell, is_number
 from labeling.reading.source import Source
 from models_engine.errors import InputError
 
@@ -22,7 +22,7 @@ def open_workbook(source: Source, sheet_name: str | None) -> Grid:
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise InputError(f"The file cannot be read as an .xlsx workbook: {error}.") from None
     sample = _sample(sheet)
-    header = find_header([cells for _, cells in sample])
+    header = find_header(sample)
     width = len(header.names)
     above = sample[header.start - 1][0] if header.start else sample[0][0] - 1
 
@@ -41,7 +41,7 @@ def open_workbook(source: Source, sheet_name: str | None) -> Grid:
 
     note = f"Only the sheet {sheet.name!r} is read; the sheet option can choose {listed(others)}."
     notes = [note] if others else []
-    return Grid("Excel workbook", header.names, header.units, chunks, True, dead_value=header.dead_value, notes=notes)
+    return Grid("Excel workbook", header.names, header.units, chunks, dead_value=header.dead_value, notes=notes)
 
 
 def _sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
@@ -57,7 +57,7 @@ def _sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]
     if wanted and wanted not in names:
         raise InputError(f"The workbook has no sheet {wanted!r}, only {listed(names)}.")
     for name in [wanted] if wanted else names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         check_width(sheet.width)
         if sheet.width * sheet.height > limits.WORKBOOK_CELLS:
             raise InputError(f"The sheet {name!r} spans more than {limits.WORKBOOK_CELLS:,} cells; save it as CSV.")
@@ -77,7 +77,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return as_cell(cell)
     if isinstance(cell, timedelta):
-        return repr(cell.total_seconds())
+        return as_cell(cell.total_seconds())
     return cell.value if isinstance(cell, CellError) else str(cell)
