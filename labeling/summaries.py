@@ -6,11 +6,12 @@ matter. The records after the last full block are read as they are, so a single 
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from django.db.models import BinaryField, F, Q, QuerySet, Subquery
+from django.db import connection
+from django.db.models import BinaryField, F, Q, QuerySet
 from django.db.models.functions import Substr
 from numpy.typing import NDArray
 
@@ -33,6 +34,8 @@ LOW, HIGH, LOW_TIME, HIGH_TIME = range(4)
 TAIL = 8192
 """The most records read past the last block. More wait there only while a large import is being scored."""
 
+_RUNS = 200
+"""The most ranges of ids in one statement. SQLite limits the depth of an expression."""
 _BYTES = 32
 """`Summary.data` is four numbers for each group in turn: first what the group is, then each column's extremes."""
 
@@ -60,25 +63,26 @@ class Groups:
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
-def refresh(stream: Stream, ids: Ints) -> None:
-    """Bring up to date the summaries of records that were scored, labeled or deleted. The stream is locked."""
-    if not len(ids):
-        return
+def refresh(stream: Stream, ids: Ints, new: Rows | None = None) -> None:
+    """Bring up to date the summaries of records that were scored, labeled or deleted. The stream is locked.
+
+    `new` are further records, as they were just stored with their scores. Passing them saves reading them again.
+    """
     frontier = _frontier(stream)
-    if len(changed := np.unique(ids[ids <= frontier])):
-        reach = Summary.objects.filter(pk__gte=changed[-1]).order_by("pk").values("pk")[:1]
-        near = Summary.objects.filter(pk__gte=changed[0], pk__lte=Subquery(reach)).order_by("pk")
-        spans = np.array(near.values_list("first", "pk"))
-        spans = spans[np.unique(np.searchsorted(spans[:, 1], changed))]
-        for batch in np.array_split(spans, 1 + len(spans) // 100):
-            Summary.objects.filter(pk__in=batch[:, 1].tolist()).delete()
-            rows = records.join([records.read(stream, chosen) for chosen in within(batch)])
-            _write(stream, rows, batch, np.searchsorted(batch[:, 1], rows.ids))
-    if stream.first_id + stream.scored - frontier >= BLOCK:
-        rows = records.read(stream, records.between(stream, frontier - stream.first_id, stream.scored))
-        rows = rows[: len(rows) - len(rows) % BLOCK]
-        last = rows.ids[BLOCK - 1 :: BLOCK]
-        _write(stream, rows, np.column_stack([np.append(frontier, last)[:-1] + 1, last]), np.arange(len(rows)) // BLOCK)
+    every = ids if new is None else np.append(ids, new.ids)
+    if len(changed := every[every <= frontier]):
+        _rewrite(stream, changed)
+    if stream.first_id + stream.scored - frontier < BLOCK:
+        return
+    tail = "id > %s AND id <= %s ORDER BY id"
+    if new is not None and len(new) and new.ids[0] > max(frontier, ids.max(initial=0)):
+        earlier = records.select(stream, tail, frontier, int(new.ids[0]) - 1)
+        rows = records.join([earlier, replace(new, taught=new.labels)])
+    else:
+        rows = records.select(stream, tail, frontier, stream.first_id + stream.scored)
+    rows = rows[: len(rows) - len(rows) % BLOCK]
+    last = rows.ids[BLOCK - 1 :: BLOCK]
+    _write(stream, rows, np.column_stack([np.append(frontier, last)[:-1] + 1, last]))
 
 
 def groups(stream: Stream, columns: Sequence[int], period: Period = ALWAYS, singly: int = 0) -> Groups:
@@ -114,12 +118,15 @@ def groups(stream: Stream, columns: Sequence[int], period: Period = ALWAYS, sing
 
 def within(spans: Ints) -> Iterator[QuerySet[Record]]:
     """The records in ascending spans of ids, each a row of first and last, in few queries and in no order."""
-    if not len(spans):
-        return
+    runs = _runs(spans).tolist() if len(spans) else []
+    for start in range(0, len(runs), _RUNS):
+        yield Record.objects.filter(Q(*(("pk__range", run) for run in runs[start : start + _RUNS]), _connector=Q.OR))
+
+
+def _runs(spans: Ints) -> Ints:
+    """Spans that touch, joined."""
     apart = spans[1:, 0] > spans[:-1, 1] + 1
-    runs = np.column_stack([spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]]).tolist()
-    for start in range(0, len(runs), 200):  # SQLite limits the depth of an expression.
-        yield Record.objects.filter(Q(*(("pk__range", run) for run in runs[start : start + 200]), _connector=Q.OR))
+    return np.column_stack([spans[np.append(True, apart), 0], spans[np.append(apart, True), 1]])
 
 
 def _frontier(stream: Stream) -> int:
@@ -148,11 +155,27 @@ def _numbers(slabs: Sequence[bytes | None], sizes: Ints) -> Floats:
     return np.frombuffer(b"".join(filled), "<f8").reshape(-1, 4)
 
 
-def _write(stream: Stream, rows: Rows, spans: Ints, blocks: Ints) -> None:
-    """Summarise the rows, each in the span that `blocks` gives for it."""
+def _rewrite(stream: Stream, ids: Ints) -> None:
+    reach = "SELECT MIN(id) FROM labeling_summary WHERE id >= %s"
+    near = f"SELECT first, id FROM labeling_summary WHERE id >= %s AND id <= ({reach}) ORDER BY id"
+    spans = np.array(sql.rows(near, [int(ids.min()), int(ids.max())]))
+    spans = spans[np.unique(np.searchsorted(spans[:, 1], ids))]
+    for start in range(0, len(spans), _RUNS):
+        batch = spans[start : start + _RUNS]
+        runs = _runs(batch)
+        where, bounds = " OR ".join(["id BETWEEN %s AND %s"] * len(runs)), runs.ravel().tolist()
+        with connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM labeling_summary WHERE {where}", bounds)
+        _write(stream, records.select(stream, where, *bounds), batch)
+
+
+def _write(stream: Stream, rows: Rows, spans: Ints) -> None:
+    """Summarise the rows in the spans that hold them."""
     if not len(rows):
         return
-    keys = np.column_stack([rows.states, rows.labels, rows.novelties > UNFAMILIAR, blocks])
+    # Labels as taught: one that is undone before the learner sees it would never be refreshed away.
+    blocks = np.searchsorted(spans[:, 1], rows.ids)
+    keys = np.column_stack([rows.states, rows.taught, rows.novelties > UNFAMILIAR, blocks])
     order = np.lexsort(keys.T)
     keys, values = keys[order], _columns(rows)[order]
     starts = np.flatnonzero(np.append(True, (keys[1:] != keys[:-1]).any(axis=1)))
@@ -163,15 +186,12 @@ def _write(stream: Stream, rows: Rows, spans: Ints, blocks: Ints) -> None:
     extremes = np.stack([*bounds, *(values[place, TIME] for place in places)], axis=2)
     data = np.concatenate([np.column_stack([keys[starts, :3], counts])[:, None], extremes], axis=1).astype("<f8")
     used, edges = np.unique(keys[starts, 3], return_index=True)
-    Summary.objects.bulk_create(
-        Summary(
-            id=last,
-            first=first,
-            stream_id=stream.pk,
-            start=int(block[:, 1 + TIME, LOW].min()),
-            end=int(block[:, 1 + TIME, HIGH].max()),
-            groups=len(block),
-            data=block.transpose(1, 0, 2).tobytes(),
-        )
-        for (first, last), block in zip(spans[used].tolist(), np.split(data, edges[1:]), strict=True)
-    )
+    periods = np.minimum.reduceat(bounds[0][:, TIME], edges), np.maximum.reduceat(bounds[1][:, TIME], edges)
+    heads = np.column_stack([spans[used], *(times.astype(np.int64) for times in periods)]).tolist()
+    summaries = [
+        (*head, stream.pk, len(block), block.transpose(1, 0, 2).tobytes())
+        for head, block in zip(heads, np.split(data, edges[1:]), strict=True)
+    ]
+    with connection.cursor() as cursor:
+        into = 'labeling_summary (first, id, start, "end", stream_id, groups, data)'
+        cursor.executemany(f"INSERT INTO {into} VALUES (%s, %s, %s, %s, %s, %s, %s)", summaries)

@@ -1,21 +1,27 @@
 """What an engineer needs to see beside a record in order to label it."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from labeling import learners, records, states, summaries
+from labeling import learners, records, sql, states, summaries
 from labeling.hindsight import REACH
 from labeling.models import Event, Record, Stream
 from labeling.records import Rows
 from labeling.summaries import LOW, TIME
 from labeling.times import to_datetime
 from models_engine.arrays import Bools, Floats, Ints
+from models_engine.learning import Profile
 
 PLOTTED, DRIVERS, SIMILAR, OPINIONS = 3, 12, 5, 5
-EXAMPLES, EXAMPLES_PLOTTED = 600, 120
+EXAMPLES, EXAMPLES_PLOTTED = 400, 120
 """About the most labeled records that are compared with the record, and that are plotted."""
+
+_LABELED = "NOT (label = 0)"
+"""Worded as the index of labeled records is, or SQLite would not use it."""
 
 
 @dataclass(frozen=True)
@@ -95,13 +101,13 @@ class Surroundings:
 def context(stream: Stream, record: Record, features: list[int], reach: int) -> Context:
     """With `reach` records on each side. Without a choice of features, those that drive the record are plotted."""
     learner, names, zone = learners.current(stream), states.names(stream), stream.zone
-    near, labeled = _around(stream, record, reach), _examples(stream)
+    profiles = {profile.state: profile for profile in learner.profiles()}
+    near, labeled = _around(stream, record, reach), _examples(stream, record, profiles.values())
     labeled = labeled[(labeled.labels > 0) & (labeled.ids != record.pk)]
     near_values, labeled_values = (learners.inputs(stream, rows).values for rows in (near, labeled))
     place = int(np.flatnonzero(near.ids == record.pk)[0])
     values = near_values[place]
     explanation = learner.explain(values, record.pk)
-    profiles = {profile.state: profile for profile in learner.profiles()}
     size = np.nan_to_num(np.abs(explanation.deviations), nan=-1.0) - np.isnan(values)
     ranked = [f for f in np.argsort(-size, kind="stable").tolist() if stream.features[f] not in stream.retired]
     features = features or ranked[:PLOTTED]
@@ -160,25 +166,36 @@ def wait_until_learned(stream: Stream, seconds: float) -> bool:
     deadline, caught_up = time.monotonic() + seconds, stream.caught_up
     while caught_up < stream.changes and time.monotonic() < deadline:
         time.sleep(0.005)
-        caught_up = Stream.objects.values_list("caught_up", flat=True).get(pk=stream.pk)
+        caught_up = sql.get(Stream, "id = %s", stream.pk).caught_up
     return caught_up >= stream.changes
 
 
-def _around(stream: Stream, record: Record, reach: int) -> Rows:
-    earlier = records.of(stream).filter(time__lte=record.time).exclude(time=record.time, pk__gt=record.pk)
-    before = records.read(stream, earlier.order_by("-time", "-pk")[: reach + 1])
-    after = records.read(stream, records.following(records.of(stream), record.time, record.pk)[:reach])
-    return records.join([before[::-1], after])
+def _around(stream: Stream, record: Record, reach: int, condition: str = "TRUE") -> Rows:
+    """In order of time, and with the record itself if it meets the condition."""
+    own, place = f"stream_id = %s AND {condition}", (stream.pk, record.time, record.time, record.pk)
+    earlier = f"{own} AND time <= %s AND (time < %s OR id <= %s) ORDER BY time DESC, id DESC LIMIT {reach + 1}"
+    later = f"{own} AND time >= %s AND (time > %s OR id > %s) ORDER BY time, id LIMIT {reach}"
+    return records.join([records.select(stream, earlier, *place)[::-1], records.select(stream, later, *place)])
 
 
-def _examples(stream: Stream) -> Rows:
-    """Every labeled record or, of very many, some of each state from all through the history."""
+def _examples(stream: Stream, record: Record, profiles: Iterable[Profile]) -> Rows:
+    """Every labeled record. Of very many, those nearest in time and some of each state from all through history."""
     if stream.label_count <= EXAMPLES:
-        return records.read(stream, records.of(stream).exclude(label=0))
+        return records.select(stream, f"stream_id = %s AND {_LABELED}", stream.pk)
+    sizes = tuple((profile.state, min(profile.labels, 32), profile.labels.bit_length()) for profile in profiles)
+    sample = records.select(stream, f"id IN ({', '.join(map(str, [0, *_sample(stream, sizes)]))})")
+    rows = records.join([sample, _around(stream, record, EXAMPLES // 8, _LABELED)])
+    return rows[np.unique(rows.ids, return_index=True)[1]]
+
+
+@lru_cache(maxsize=64)
+def _sample(stream: Stream, sizes: tuple[tuple[int, int, int], ...]) -> list[int]:
+    """It takes a pass over the summaries, so it is kept until a rare state gains a label or a common one doubles."""
     groups = summaries.groups(stream, [TIME], singly=4 * EXAMPLES)
     groups = groups[groups.labels > 0]
     times = groups.extremes[_spread_out(groups.labels, EXAMPLES), 0, LOW].astype(np.int64).tolist()
-    return records.read(stream, records.of(stream).exclude(label=0).filter(time__in=times)[: 2 * EXAMPLES])
+    chosen = records.of(stream).exclude(label=0).filter(time__in=times)
+    return list(chosen.values_list("pk", flat=True)[: 2 * EXAMPLES])
 
 
 def _spread_out(labels: Ints, most: int) -> Ints:
