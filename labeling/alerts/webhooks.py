@@ -9,12 +9,12 @@ import time
 from contextlib import closing, suppress
 from http.client import HTTPException
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 from django.conf import settings
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import HTTPError
-from urllib3.util import Url, make_headers, parse_url
+from urllib3.util import Url, parse_url
 
 from models_engine.errors import InputError
 
@@ -60,13 +60,16 @@ def host_of(address: str) -> str:
 def post(address: str, secret: str, message_id: str, body: bytes) -> None:
     """Send once, following no redirect. Anything but a 2xx reply raises an InputError that names the cause."""
     url, timestamp = _parse(address), str(int(time.time()))
-    headers = make_headers(user_agent="SHM-Labeler", basic_auth=url.auth and unquote(url.auth)) | {
+    headers = {
+        "User-Agent": "SHM-Labeler",
         "Host": url.netloc or "",
         "Content-Type": "application/json",
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,
         "webhook-signature": signature(secret, message_id, timestamp, body),
     }
+    if url.auth:
+        headers["Authorization"] = "Basic " + base64.b64encode(unquote_to_bytes(url.auth)).decode()
     try:
         with closing(_connect(url)) as connection:
             status = _exchange(connection, url, headers, body)

@@ -1,5 +1,6 @@
 """Every route that the URL resolver knows, with every method, as every kind of caller."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -210,6 +211,22 @@ def test_the_ids_of_one_structure_reach_nothing_through_another(world, call):
     ]
     assert len(tried) > 30
     assert not [attempt for attempt in tried if attempt[2] not in (400, 403, 404)]
+
+
+def test_routes_open_to_any_user_give_away_nothing_of_a_structure_named_in_the_request(world, client):
+    headers, ids = world
+    named = {"stream": "deck", "structure": "bridge"}
+    bodies = [{"stream": "deck"}, {"slug": "new", "features": ["f1"], "structure": "bridge"}]
+    events = Event.objects.count()
+    for route in discover():
+        for method in (method for method, rule in route.rules.items() if rule is Rule.SIGNED_IN):
+            own = headers["other admin"]["api" if route.endpoint else "page"]
+            for body in map(json.dumps, bodies):
+                address = route.address(ids)
+                reply = client.generic(method, address, body, "application/json", headers=own, query_params=named)
+                assert reply.status_code < 500
+                assert not re.search(rf"{SECRET_NAME}|\"deck\"|{ids['record']}", reply.text), (method, address)
+    assert Event.objects.count() == events
 
 
 def test_a_session_cannot_write_without_the_csrf_token(world):

@@ -142,24 +142,16 @@ def test_only_a_run_of_unfamiliar_records_alerts(stream, cracked, clock):
         assert ongoing("unfamiliar") == [True]
 
 
-def test_something_new_without_budget_alerts_until_a_top_up(admin, cracked, live):
-    admin.patch("streams/deck/", {"budget": {"labels": 0, "unit": "total"}})
-    live(10, label="normal")
-    for _ in range(3):
-        live(6, -80)
-    assert (ongoing("unfamiliar"), ongoing("budget")) == ([True], [True])
-    admin.post("streams/deck/top-up/", {"labels": 20})
-    settle()
-    assert ongoing("budget") == [False]
-
-
-def test_budget_that_trickles_in_does_not_start_new_episodes(stream, live, clock):
+def test_a_blocked_query_is_one_episode_while_budget_trickles_in_and_ends_with_a_top_up(admin, stream, live, clock):
     live(1)
     urgent = Request(stream.first_id + 1, "novel", "It is new.", urgent=True)
     for _ in range(5):
         review(stream, clock, [0] * 5, blocked=[urgent])
         review(stream, clock, [0] * 10)
     assert ongoing("budget") == [True]
+    admin.post("streams/deck/top-up/", {"labels": 20})
+    settle()
+    assert ongoing("budget") == [False]
 
 
 def test_a_quiet_step_costs_one_query(stream, cracked, live):
