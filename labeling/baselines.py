@@ -11,7 +11,6 @@ from labeling.errors import ConflictError
 from labeling.locks import locked
 from labeling.models import Record, Stream, User
 from labeling.models.baselines import Baseline
-from labeling.residuals import compensate as compensate
 from labeling.times import to_microseconds
 from models_engine import storage
 from models_engine.errors import InputError

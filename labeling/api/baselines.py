@@ -73,7 +73,7 @@ class SeriesReply(serializers.Serializer[Any]):
 def describe(stream: Stream) -> dict[str, Any]:
     found = {baseline.fitted: baseline for baseline in stream.baselines.select_related("job").defer("data")}
     job = found[False].job if False in found else None
-    reply = {"enabled": stream.compensated, "fitted": None, "job": JobReply(job).data if job else None}
+    reply: dict[str, Any] = {"enabled": stream.compensated, "fitted": None, "job": JobReply(job).data if job else None}
     compensation = residuals.compensation_of(stream)
     if True not in found or compensation is None:
         return reply

@@ -1,12 +1,15 @@
 """The page of a stream's baseline."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from labeling import records
 from labeling.access import Rule
 from labeling.api.baselines import describe
-from labeling.models import Stream
+from labeling.models import State, Stream
+from labeling.models.records import NO_LABEL
 from labeling.pages.base import page, show
 from labeling.times import to_datetime
 
@@ -15,23 +18,25 @@ MINUTE = 60 * 10**6
 
 @page(Rule.VIEWER)
 def baseline(request: HttpRequest, stream: Stream) -> HttpResponse:
-    state, times = describe(stream), records.of(stream).order_by("time").values_list("time", flat=True)
-    latest = stream.baselines.order_by("fitted").values("conditions", "start", "end").first()
-    form = latest or {"conditions": [], "start": times.first() or 0, "end": times.last() or 0}
-    # The form counts in minutes, and must not cut the last record off.
-    start, end = to_datetime(form["start"]), to_datetime(-(-form["end"] // MINUTE) * MINUTE)
-    for feature in state["fitted"]["features"] if state["fitted"] else []:
-        feature["explained"] = (
-            100 * (1 - (feature["residual_spread"] / feature["spread"]) ** 2) if feature["spread"] else 0
-        )
-        feature["unit"] = stream.units.get(feature["name"], "")
-    plot = state["fitted"] and {
-        "stream": stream.slug,
-        "features": state["fitted"]["features"],
-        "period": [state["fitted"][edge].isoformat() for edge in ("start", "end")],
-    }
-    context = {"conditions": form["conditions"], "start": start, "end": end, "plot": plot}
-    return show(request, "baselines/baseline.html", stream, **state, **context)
+    state, plot = describe(stream), None
+    if fitted := state["fitted"]:
+        for feature in fitted["features"]:
+            left = feature["residual_spread"] / feature["spread"] if feature["spread"] else 1
+            feature |= {"explained": 100 * (1 - left**2), "unit": stream.units.get(feature["name"], "")}
+        period = [fitted[edge].isoformat() for edge in ("start", "end")]
+        plot = {"stream": stream.slug, "features": fitted["features"], "period": period}
+    form = stream.baselines.order_by("fitted").values("conditions", "start", "end").first() or _suggestion(stream)
+    shown = {"conditions": form["conditions"], "start": to_datetime(form["start"]), "end": to_datetime(form["end"])}
+    return show(request, "baselines/baseline.html", stream, plot=plot, **state, **shown)
+
+
+def _suggestion(stream: Stream) -> dict[str, Any]:
+    """From the first record up to the first that is labeled as a fault, or else through the last."""
+    times = records.of(stream).order_by("time").values_list("time", flat=True)
+    faults = list(stream.states.exclude(severity=State.Severity.NORMAL).values_list("pk", flat=True))
+    fault = times.exclude(label=NO_LABEL).filter(label__in=faults).first()
+    # The form drops the seconds.
+    return {"conditions": [], "start": times.first() or 0, "end": fault - 1 if fault else (times.last() or 0) + MINUTE}
 
 
 urlpatterns = [path("streams/<slug:stream>/baseline/", baseline, name="baseline")]

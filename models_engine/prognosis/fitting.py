@@ -29,8 +29,8 @@ def fit_failure_model(
     """Learn the probability that at most `horizon` cycles are left. Features that never vary are dropped."""
     units = _with_known_outcomes(units, horizon)
     values = np.vstack([unit.values for unit in units])
-    varying = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values))
-    if not len(varying):
+    varying = np.flatnonzero(np.fmax.reduce(values) > np.fmin.reduce(values)).tolist()
+    if not varying:
         raise InputError("No feature varies in the history, so there is nothing to predict from.")
     scaler = fit_scaler(values[:, varying])
     units = [scaler(replace(unit, values=unit.values[:, varying])) for unit in units]

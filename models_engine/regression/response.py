@@ -66,16 +66,18 @@ def fit_response(inputs: Floats, outputs: Floats) -> Response:
         response = respond(parameters)[known]
         basis = _curve_basis((response - response.mean()) / (response.std() or 1.0))
         curve = np.linalg.solve(basis.T @ basis + 0.01 * np.eye(basis.shape[1]), outputs[known] @ basis)
-        return curve, basis @ curve - outputs[known]
+        return np.asarray(curve), basis @ curve - outputs[known]
+
+    def misfits(parameters: Floats) -> Floats:
+        return fit_curve(parameters)[1]
 
     guesses = []
     for angle, radius in product(np.geomspace(0.03, 2.5, 16), (0.7, 0.9)):
         denominator = np.convolve([1, -2 * radius * np.cos(angle), radius**2], [1, -0.8])
-        parts = np.c_[_parts(denominator, inputs)[known, :-ORDER], np.ones(known.sum())]
-        numerator = np.linalg.lstsq(parts, outputs[known])[0][:-1]
-        guesses.append(np.r_[_reflections(denominator), numerator, np.zeros(ORDER)])
-    guesses.sort(key=lambda guess: float((fit_curve(guess)[1] ** 2).sum()))
-    fits = [least_squares(lambda p: fit_curve(p)[1], guess, max_nfev=25, x_scale="jac") for guess in guesses[:4]]
+        for numerator in _promising(_parts(denominator, inputs)[known, :-ORDER], outputs[known]):
+            guesses.append(np.r_[_reflections(denominator), numerator, np.zeros(ORDER)])
+    guesses.sort(key=lambda guess: float((misfits(guess) ** 2).sum()))
+    fits = [least_squares(misfits, guess, max_nfev=25, x_scale="jac") for guess in guesses[:4]]
     best = min(fits, key=lambda fit: fit.cost).x
 
     scale = respond(best)[known].std() or 1.0
@@ -86,6 +88,15 @@ def fit_response(inputs: Floats, outputs: Floats) -> Response:
     root = (axes * np.sqrt(np.maximum(variances, 0))).T
     noise = max(float(errors.std()), 1e-3)
     return Response(denominator, numerator, response[known].mean(), curve, noise, starts.mean(axis=0), root)
+
+
+def _promising(parts: Floats, outputs: Floats) -> list[Floats]:
+    """The mix of columns along which the output slopes most and, as a V has no slope, that where it bends most."""
+    whitened, scales, axes = np.linalg.svd(parts - parts.mean(axis=0), full_matrices=False)
+    kept = scales > 1e-8 * scales[0]
+    whitened, back = whitened[:, kept], axes[kept].T / scales[kept]
+    bends, directions = np.linalg.eigh((whitened.T * (outputs - outputs.mean())) @ whitened)
+    return [back @ (outputs @ whitened), back @ directions[:, np.abs(bends).argmax()] * np.sqrt(len(outputs))]
 
 
 def _parts(denominator: Floats, inputs: Floats) -> Floats:

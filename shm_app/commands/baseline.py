@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from labeling.reading import Table, read_table
 from labeling.spreadsheets import write_csv
@@ -37,11 +38,12 @@ def run(options: argparse.Namespace) -> None:
     if options.action == "predict":
         given = test.numbers(options.output)
     elif 0 <= options.warmup <= len(test):
-        given = test.numbers(options.output)[: options.warmup] if options.warmup else np.empty(0)
+        given = test.numbers(options.output, first=options.warmup) if options.warmup else np.empty(0)
     else:
         raise InputError(f"--warmup must be between 0 and the {len(test)} rows of {options.test.name}.")
 
-    with progress_bar("Fitting") as progress:
+    # On matrices this small, BLAS's threads only wait for each other.
+    with progress_bar("Fitting") as progress, threadpool_limits(1, "blas"):
         system = identify(inputs, train.numbers(options.output), len(given), not options.no_manifold, progress)
     apply = system.predict if options.action == "predict" else system.simulate
     sys.stdout.buffer.write(write_csv({"predicted": apply(test_inputs, given)}))

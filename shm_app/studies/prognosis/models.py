@@ -14,7 +14,7 @@ class Prognosis(models.Model):
     structure = models.ForeignKey(Structure, models.CASCADE, related_name="prognoses")
     tag = models.UUIDField(default=uuid.uuid4, unique=True, help_text="Names the model in caches. Ids can recur.")
     origin = models.CharField(max_length=200, blank=True, help_text="The uploaded file's name. Blank means streams.")
-    history = models.BinaryField(default=b"", help_text="The uploaded file, until the fit has ended.")
+    history = models.BinaryField(default=b"", help_text="The uploaded file, until it is fitted.")
     horizon = models.PositiveIntegerField()
     kind = models.CharField(max_length=8)
     threshold = models.FloatField(default=0.5)
