@@ -19,6 +19,14 @@ def opened() -> Path:
     return folder
 
 
+def database(folder: Path) -> Path:
+    """Private even in a folder that others may read. SQLite gives its other files the same permissions."""
+    file = folder / "shm.sqlite3"
+    if not file.exists():
+        file.touch(mode=0o600)
+    return file
+
+
 def secret_key(folder: Path) -> str:
     file = folder / "secret-key"
     with FileLock(folder / "secret-key.lock"):  # Two first starts must agree on one key.

@@ -56,7 +56,7 @@ if address("DATABASE_URL", "postgresql://user:password@host/name", "postgres", "
     patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
     DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "shm.sqlite3"}}
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": data_folder.database(DATA_DIR)}}
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that goes on to write fails at once where another has written since.
         "transaction_mode": "IMMEDIATE",
