@@ -8,14 +8,14 @@ from django.db.models import Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from labeling import records
+from labeling import hindsight, records
 from labeling.alerts import episodes, silence
 from labeling.models import Record, State, Stream
 from labeling.models.alerts import Alert, Watch
 from labeling.models.records import NO_LABEL
 from labeling.records import Rows
 from labeling.summaries import UNFAMILIAR
-from labeling.times import to_microseconds
+from labeling.times import to_datetime, to_microseconds
 from models_engine.learning import CANNOT_TELL, Request
 
 CURRENT = timedelta(days=1)
@@ -117,15 +117,18 @@ def _severe_states(stream: Stream, watch: Watch, news: Rows, severe: set[int], p
 def _entered(stream: Stream, state_id: int, record: Record) -> str:
     state = stream.states.get(pk=state_id)
     if record.label == state_id or record.probability is None:
-        basis = "The record is labeled so."
+        basis = "It is labeled so."
     else:
-        basis = f"The model gives it a probability of {min(record.probability, 0.99):.0%}"
+        basis = f"The model gives that a probability of {min(record.probability, 0.99):.0%}"
         basis += ", but finds the record unfamiliar." if (record.novelty or 0) > UNFAMILIAR else "."
-    return f"The stream has entered the state “{state.name}” (severity: {state.severity}). {basis}"
+    time = to_datetime(record.time, stream.zone)
+    return f"The record of {time:%Y-%m-%d %H:%M %Z} is in the state “{state.name}” ({state.severity}). {basis}"
 
 
 def _refuted(stream: Stream, watch: Watch, key: str) -> bool:
     """Whether labels have taken every record of the episode out of its state. The next sign is then a new alert."""
+    if stream.scored < stream.stored or hindsight.pending(stream):
+        return False  # While the stream is learned afresh, its records are between states.
     state, (first, last, _) = int(key.partition(":")[2]), watch.episodes[key]
     in_state = Q(label=state) | Q(label__in=[NO_LABEL, CANNOT_TELL], state=state)
     return not records.of(stream).filter(in_state, time__range=(min(first, last), last)).exists()

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from labeling import alerts, records
+from labeling import alerts, records, scoring
 from labeling.locks import locked
 from labeling.models.alerts import Alert, Watch
 from labeling.records import Rows
@@ -104,12 +104,15 @@ def test_alerts_follow_a_change_of_severity_and_a_worse_state_is_news(admin, str
     assert ongoing() == [False, True]
 
 
-def test_learning_the_stream_afresh_repeats_no_alert(admin, stream, cracked, live):
+def test_learning_the_stream_afresh_repeats_no_alert(admin, stream, cracked, live, monkeypatch):
     live(3, CRACKED, label="cracked")
     live(40)
+    live(10, CRACKED)
+    assert ongoing() == [False, True]
+    monkeypatch.setattr(scoring, "STEP", 25)
     admin.patch("streams/deck/", {"model": "naive-bayes"})
     settle()
-    assert ongoing() == [False]
+    assert ongoing() == [False, True]
 
 
 @pytest.mark.parametrize("seed", range(3))
