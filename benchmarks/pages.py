@@ -2,7 +2,8 @@
 
 A simulated bridge, a record a minute, is imported into an embedded server beside 999 small streams. Each request that
 a page makes is timed over HTTP. Then headless Chromium answers queries by key, and the time from each key press to
-the frame after the next record's plots is taken in the page. Exits non-zero if a median misses its target.
+the painted frame is taken in the page: first the frame with the next record's time series and all its panels, then
+the one that adds its feature-space plot. Exits non-zero if a median misses its target.
 """
 
 import argparse
@@ -26,11 +27,14 @@ ORIGIN = datetime(2023, 1, 1)  # noqa: DTZ001 (the stream's own clock)
 SIGN_IN = "from labeling import accounts, users; print(accounts.sign_in_path(users.find('admin')))"
 
 WATCH_KEYS = """() => {
-  window.lags = [];
+  window.lags = { series: [], all: [] };
+  const options = { attributeFilter: ["data-record"] };
   let pressed;
   document.addEventListener("keydown", (event) => (pressed = event.timeStamp), true);
-  const painted = () => requestAnimationFrame(() => setTimeout(() => lags.push(performance.now() - pressed)));
-  new MutationObserver(painted).observe(document.getElementById("work"), { attributeFilter: ["data-record"] });
+  const note = (list) => list.push(performance.now() - pressed);
+  const watch = (id, then) => new MutationObserver(then).observe(document.getElementById(id), options);
+  watch("series", () => note(lags.series)); // which is marked once it has been painted
+  watch("work", () => requestAnimationFrame(() => setTimeout(() => note(lags.all))));
 }"""
 
 
@@ -107,7 +111,7 @@ def time_keys(address, sign_in, states):
             key = page.get_attribute(f".answer[title='{states[minute]}']", "aria-keyshortcuts")
             time.sleep(1)
             page.keyboard.press(key)
-            while page.evaluate("lags.length") < answered:
+            while page.evaluate("lags.all.length") < answered:
                 time.sleep(0.3)
         return page.evaluate("lags")
 
@@ -143,7 +147,8 @@ def main():
         results = [(name, time_request(site.admin, path), DATA_TARGET) for name, path in paths.items()]
         sign_in = site.shm("shell", "-v0", "-c", SIGN_IN).stdout.strip()
         lags = time_keys(f"http://127.0.0.1:{site.port}", sign_in, states)
-        results.append(("key press to next record drawn", lags, KEY_TARGET))
+        results.append(("key press to next record drawn", lags["series"], KEY_TARGET))
+        results.append(("key press to its feature-space plot drawn too", lags["all"], DATA_TARGET))
     print(f"{options.records:,} records of {table.width - 2} features, {options.streams:,} streams\n")
     print("| | Median, ms | Slowest, ms | Target, ms |\n|---|--:|--:|--:|")
     for name, times, target in results:

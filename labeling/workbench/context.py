@@ -16,8 +16,8 @@ from labeling.times import to_datetime
 from models_engine.arrays import Bools, Floats, Ints
 from models_engine.learning import Profile
 
-PLOTTED, DRIVERS, SIMILAR, OPINIONS = 3, 12, 5, 5
-EXAMPLES, EXAMPLES_PLOTTED = 400, 120
+PLOTTED, DRIVERS, SIMILAR, OPINIONS = 3, 8, 4, 5
+EXAMPLES, EXAMPLES_PLOTTED = 400, 60
 """About the most labeled records that are compared with the record, and that are plotted."""
 
 _LABELED = "NOT (label = 0)"
@@ -40,8 +40,10 @@ class Candidate:
 class Driver:
     feature: str
     value: float
+    spread: float
+    """The reference state's standard deviation."""
     deviation: float
-    """From the mean of the reference state, in its standard deviations."""
+    """From that state's mean, in its standard deviations."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ def context(stream: Stream, record: Record, features: list[int], reach: int) -> 
         labels, shown = (list(map(names.get, codes.tolist())) for codes in (rows.labels, rows.states))
         return Points(rows.ids, times, labels, shown, rows.novelties > summaries.UNFAMILIAR, seen[:, features])
 
+    reference = profiles.get(explanation.reference)
+    usual = reference.spread if reference else np.full(len(values), np.nan)
     spreads = np.median([profile.spread for profile in profiles.values()], axis=0) if profiles else np.nan
     distances = _distances(labeled_values, values, spreads)
     nearest = [row for row in np.argsort(distances)[:SIMILAR].tolist() if np.isfinite(distances[row])]
@@ -138,7 +142,8 @@ def context(stream: Stream, record: Record, features: list[int], reach: int) -> 
         novelty=explanation.novelty,
         reference=names.get(explanation.reference),
         drivers=[
-            Driver(stream.features[f], near.values[place, f], explanation.deviations[f]) for f in ranked[:DRIVERS]
+            Driver(stream.features[f], near.values[place, f], usual[f], explanation.deviations[f])
+            for f in ranked[:DRIVERS]
         ],
         neighbours=points(near, near_values),
         examples=points(labeled[plotted], labeled_values[plotted]),

@@ -20,7 +20,7 @@ def test_the_feature_that_is_off_drives_the_record(admin, viewer, taught):
     settle()
     found = about(viewer, taught[-1])
     assert (found["reference"], found["plotted"]) == ("normal", ["f2", "f1"])
-    assert found["drivers"][0] == {"feature": "f2", "value": -5, "deviation": pytest.approx(-5, rel=0.5)}
+    assert found["drivers"][0] == pytest.approx({"feature": "f2", "value": -5, "spread": 1, "deviation": -5}, rel=0.5)
     assert found["neighbours"]["values"][-1] == [-5, 0.1]
     assert found["states"][0]["mean"] == pytest.approx([0, 0], abs=0.5)
     assert about(viewer, taught[-1], "feature=f1")["neighbours"]["values"][-1] == [0.1]
@@ -28,7 +28,7 @@ def test_the_feature_that_is_off_drives_the_record(admin, viewer, taught):
 
 def test_similar_records_are_labeled_ones_nearby_and_never_the_record_itself(viewer, taught):
     similar = about(viewer, taught[102])["similar"]
-    assert [one["label"] for one in similar] == ["cold"] * 4 + ["normal"]
+    assert [one["label"] for one in similar] == ["cold"] * 4
     assert taught[102]["id"] not in [one["id"] for one in similar]
 
 

@@ -91,8 +91,11 @@ async function refresh(wait) {
   byId("no-records").hidden = standing.records > 0;
   byId("content").hidden = !standing.records;
   if (!standing.records || (!wait && before?.version === standing.version)) return;
+  // New records do not disturb someone who is studying a past period, or about to click a row.
+  const routine = !wait && before?.labels === standing.labels && before.records < standing.records;
+  if (routine && view.period.to) return;
   if (before) stream.states = await api("GET", `${path}/states/`);
-  await load();
+  await (routine && byId("table").matches(":hover") ? loadPlot() : load());
 }
 
 function showFeatures() {

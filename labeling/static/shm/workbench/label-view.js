@@ -1,15 +1,22 @@
 // The labeling page's panels.
 
 import { element } from "../app.js";
-import { byId, fill } from "./dom.js";
+import { byId, fill, update } from "./dom.js";
 import { drawSeries, drawSpace } from "./label-plots.js";
 import { chip, isUnfamiliar, marksOf, severityBadge } from "./marks.js";
-import { count, counted, measured, percent, unitOf, when } from "./words.js";
+import { abridged, count, counted, measured, percent, unitOf, when } from "./words.js";
 
-const FULL_BAR = 6;
+const FULL_BAR = 6; // deviations
+const KEYS = 10;
 
 const badge = (tone, text) => element("span", { class: `badge ${tone}` }, text);
 const link = (href, text, kind) => element("a", { href, class: kind, "data-focus": href }, text);
+
+let redraw = () => {};
+new ResizeObserver(([{ target }]) => {
+  const stale = target.clientWidth !== target.layout?.width || target.clientHeight !== target.layout?.height;
+  if (target.clientWidth && stale) redraw();
+}).observe(byId("series"));
 
 export async function showRecord(shown, { answer, plot }) {
   const { record, query, context } = shown;
@@ -26,7 +33,14 @@ export async function showRecord(shown, { answer, plot }) {
   fill(byId("opinions"), blind ? [] : context.opinions.map(opinion));
   byId("skip").hidden = !query;
   byId("remove").hidden = Boolean(query) || !record.label;
-  await Promise.all([drawSeries(byId("series"), record, context, mark), drawSpace(byId("space"), record, context, mark)]);
+  redraw = async () => {
+    await drawSeries(byId("series"), record, context, mark);
+    // The record is put on the screen first, and the smaller plot follows a frame later.
+    if (!document.hidden) await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    byId("series").dataset.record = record.id;
+    await drawSpace(byId("space"), record, context, mark);
+  };
+  await redraw();
   byId("work").dataset.record = record.id;
 }
 
@@ -56,39 +70,35 @@ function showAnswers({ states, novelty }, mark, answer) {
   const rows = states.map((state, place) => {
     // Shared out so that the states and the novelty add up to one. "99% frost" would mislead beside "84% unknown".
     const chance = state.probability == null ? null : state.probability * (1 - novelty);
-    const key = canLabel && place < 10 && String((place + 1) % 10);
+    const key = canLabel && place < KEYS && String((place + 1) % KEYS);
     const pressable = { type: "button", onclick: () => answer(state.name), "aria-keyshortcuts": key, "data-focus": state.id };
     return element(
       canLabel ? "button" : "div",
       { class: "answer", title: state.name, ...(canLabel && pressable) },
-      key && element("kbd", {}, key),
+      canLabel && element("kbd", { class: !key && "blank" }, key || "0"),
       chip(mark(state.name)),
       severityBadge(state.severity),
       element("span", { class: "chance" }, percent(chance)),
       element("span", { class: "bar", style: `width:${100 * chance}%;background:${state.colour}` }),
     );
   });
+  // Rows keep their places, as the keys do, unless there are so many that the likeliest could be out of sight.
+  const places = [...states.keys()].sort((one, other) => (states.length > KEYS ? states[other].probability - states[one].probability : 0));
   const first = canLabel ? "No state has a name yet. Type what the structure was like at this time, such as “normal”." : "No state has a name yet.";
-  fill(byId("answers"), rows.length ? rows : element("p", { class: "muted" }, first));
+  fill(byId("answers"), rows.length ? places.map((place) => rows[place]) : element("p", { class: "muted" }, first));
   byId("answers").classList.toggle("many", rows.length > 6);
+  byId("other").placeholder = states.length > KEYS ? "Type any state" : "Name a new state";
   byId("novelty").hidden = novelty == null;
   byId("novelty").classList.toggle("high", isUnfamiliar(novelty));
   byId("novelty").lastElementChild.textContent = percent(novelty);
   fill(byId("known"), states.map((state) => element("option", { value: state.name })));
 }
 
-/** The tightest spread of any state, which says how many digits of a plotted feature matter. */
-const resolution = (context, feature) =>
-  Math.min(...context.states.map((state) => state.spread?.[context.plotted.indexOf(feature)] ?? Infinity));
-
-function reading(context, feature, value) {
-  const spread = resolution(context, feature);
-  return value == null ? "missing" : `${measured(value, spread < Infinity ? spread : 0)} ${unitOf(context.stream, feature)}`;
-}
+const reading = (stream, feature, value, spread) => (value == null ? "missing" : `${measured(value, spread)} ${unitOf(stream, feature)}`);
 
 function showDrivers(context, plot) {
-  byId("reference").textContent = context.reference ? `Deviations from ${context.reference}` : "";
-  const rows = context.drivers.map(({ feature, value, deviation }) => {
+  byId("reference").textContent = context.reference ? `deviations from ${abridged(context.reference, 16)}` : "";
+  const rows = context.drivers.map(({ feature, value, spread, deviation }) => {
     const features = [feature, ...context.plotted.filter((name) => name !== feature)].slice(0, context.plotted.length);
     const size = Math.abs(deviation);
     const bar = `width:${50 * Math.min(size / FULL_BAR, 1)}%;${deviation < 0 ? "right" : "left"}:50%`;
@@ -97,8 +107,8 @@ function showDrivers(context, plot) {
     return element(
       "tr",
       { class: size >= 2 && "notable" },
-      element("th", { scope: "row" }, element("button", name, feature)),
-      element("td", { class: "number" }, reading(context, feature, value)),
+      element("th", { scope: "row" }, element("button", name, abridged(feature, 19))),
+      element("td", { class: "number" }, reading(context.stream, feature, value, spread)),
       element("td", { class: "gauge" }, deviation != null && element("div", {}, element("span", { style: bar }))),
       element("td", { class: "number" }, deviation == null ? "" : amount),
     );
@@ -107,26 +117,33 @@ function showDrivers(context, plot) {
 }
 
 function showPickers({ record, context }, plot) {
-  const { stream, plotted, neighbours } = context;
+  const { stream, plotted, neighbours, drivers } = context;
   const offered = stream.features.filter((name) => !stream.retired.includes(name));
   const seen = neighbours.values[neighbours.ids.indexOf(record.id)];
-  const pickers = plotted.map((feature, place) => {
-    const onchange = (event) => plot(plotted.map((name, other) => (other === place ? event.target.value : name)));
-    const options = offered.map((name) => new Option(name, name, false, name === feature));
-    const select = element("select", { "aria-label": `Feature in plot ${place + 1}`, onchange }, options);
-    const residual = stream.compensated && seen[place] !== record.values[feature];
-    const value = element("strong", {}, reading(context, feature, seen[place]));
-    return element("div", {}, select, value, residual && element("small", {}, "after the baseline"));
+  // The lists can be long, so they are built again only for other features.
+  if (byId("pickers").dataset.features !== JSON.stringify(offered)) {
+    const select = (place) => element("select", { "aria-label": `Feature in plot ${place + 1}` }, offered.map((name) => new Option(name, name)));
+    fill(byId("pickers"), plotted.map((_, place) => element("div", {}, select(place), element("strong"), element("small", {}, "after the baseline"))));
+    byId("pickers").dataset.features = JSON.stringify(offered);
+  }
+  plotted.forEach((feature, place) => {
+    const [select, value, residual] = byId("pickers").children[place].children;
+    select.value = feature;
+    select.onchange = () => {
+      select.blur();
+      plot(plotted.map((name, other) => (other === place ? select.value : name)));
+    };
+    value.textContent = reading(stream, feature, seen[place], drivers.find((driver) => driver.feature === feature)?.spread);
+    residual.hidden = !stream.compensated || seen[place] === record.values[feature];
   });
-  fill(byId("pickers"), pickers);
 }
 
 function showSimilar({ stream, similar }, mark) {
   const closeness = (distance) => (distance < 1.5 ? "close" : distance < 3 ? "fairly close" : "far");
   const items = similar.map(({ id, time, label, distance }) => {
-    const to = { href: `/streams/${stream.slug}/records/${id}/`, title: `${distance.toFixed(1)} deviations away` };
+    const to = { href: `/streams/${stream.slug}/records/${id}/`, title: `${label}, ${distance.toFixed(1)} deviations away` };
     const date = element("small", {}, when(time).slice(0, 16));
-    return element("li", {}, element("a", to, chip(mark(label)), date, element("small", {}, closeness(distance))));
+    return element("li", {}, element("a", to, chip({ ...mark(label), name: abridged(label, 24) }), date, element("small", {}, closeness(distance))));
   });
   fill(byId("similar"), items.length ? items : element("li", { class: "muted" }, "None yet. They appear here as you label."));
 }
@@ -147,7 +164,7 @@ export function showIdle(rows, slug) {
   delete byId("work").dataset.record;
   byId("idle").hidden = false;
   const buttons = links.filter(Boolean).map(([href, words], place) => link(href, words, place ? "button" : "button primary"));
-  fill(byId("idle"), element("h2", {}, title), element("p", {}, text), element("div", { class: "row" }, buttons));
+  update(byId("idle"), element("h2", {}, title), element("p", {}, text), element("div", { class: "row" }, buttons));
 }
 
 function whyIdle(rows, slug) {

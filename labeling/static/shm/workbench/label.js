@@ -6,8 +6,9 @@ import { showIdle, showRecord } from "./label-view.js";
 import { isUnfamiliar } from "./marks.js";
 import { count, percent, when } from "./words.js";
 
-/** How long, in milliseconds, the next query waits for the model to learn from the last answer. */
-const PATIENCE = 60;
+// How long, in milliseconds, the next query waits for the model to learn from an answer. One that the model expected
+// hardly changes the queue. A surprise may make the whole of it pointless.
+const PATIENCE = { expected: 30, surprise: 500 };
 
 const task = pageData("task");
 const given = []; // what can be undone, oldest first
@@ -53,10 +54,10 @@ async function open(stream, id) {
 const lease = () => api("POST", "queue/next/", { stream: task.stream, resume: true });
 
 /** `after` is the stream that has just been given something to learn. */
-async function next(after) {
+async function next(after, patience = PATIENCE.expected) {
   const learned = async (wait) => (await api("GET", `streams/${after}/learned/?wait=${wait}`)).learned;
   try {
-    const ready = !after || (await learned(PATIENCE));
+    const ready = !after || (await learned(patience));
     let query = await lease();
     if (!query && !ready && (await learned(1000))) query = await lease();
     if (query) return await showQuery(query);
@@ -69,7 +70,7 @@ async function next(after) {
   }
 }
 
-const onward = (from) => (task.record ? open(from.stream, from.record.id) : next(from.stream));
+const onward = (from, patience) => (task.record ? open(from.stream, from.record.id) : next(from.stream, patience));
 
 const surroundings = (about) => api("GET", `${recordPath(about)}/surroundings/?wait=1000`).catch(() => null);
 
@@ -93,8 +94,10 @@ function effect(before, after) {
   return unfamiliar ? `${change}; ${count(Math.abs(unfamiliar))} ${unfamiliar < 0 ? "fewer" : "more"} unfamiliar.` : `${change}.`;
 }
 
+const likeliestOf = ({ states }) => states.reduce((best, state) => (state.probability > (best?.probability ?? 0) ? state : best), null);
+
 function verdict({ record, context }, reply) {
-  const likeliest = context.states.reduce((best, state) => (state.probability > (best?.probability ?? 0) ? state : best), null);
+  const likeliest = likeliestOf(context);
   if (!reply.records) return reply.label === record.label ? ", as your colleague did." : `. Your colleague's “${record.label}” stands, and yours is kept beside it.`;
   if (["cannot tell", "bad data"].includes(reply.label)) return ". It is kept out of training.";
   if (!context.states.some((state) => state.name === reply.label)) return ", a new state.";
@@ -112,7 +115,8 @@ const answer = (label) =>
     byId("note").value = byId("other").value = "";
     const report = say(`Labeled ${when(about.record.time)} as `, element("strong", {}, reply.label), verdict(about, reply));
     if (task.record) await api("GET", `streams/${about.stream}/learned/?wait=1000`);
-    await onward(about);
+    const expected = likeliestOf(about.context)?.name === reply.label && !isUnfamiliar(about.context.novelty);
+    await onward(about, expected ? PATIENCE.expected : PATIENCE.surprise);
     if (!about.before?.learned || !reply.records) return;
     surroundings(about).then((after) => after?.learned && report === reports && byId("outcome").append(` ${effect(about.before, after)}`));
   });

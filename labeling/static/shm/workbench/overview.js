@@ -1,7 +1,7 @@
 // Every structure and stream, worst first, kept up to date.
 
 import { api, element, pageData, toast } from "../app.js";
-import { byId, every, fill } from "./dom.js";
+import { byId, every, update } from "./dom.js";
 import { currentState, troubles } from "./standing.js";
 import { ago, count, counted, when } from "./words.js";
 
@@ -41,7 +41,7 @@ function show() {
     const heading = element("th", { colspan: 7, scope: "rowgroup" }, link(`/structures/${slug}/`, members[0].structure_name));
     return element("tbody", {}, !scope.structure && element("tr", { class: "structure" }, heading), members.map(streamRow));
   });
-  fill(byId("streams"), byId("streams").tHead, bodies);
+  update(byId("streams"), byId("streams").tHead, bodies);
   byId("no-match").hidden = matching.length > 0;
   byId("more").hidden = matching.length <= shown;
   byId("more").textContent = `Show more (${count(matching.length - shown)} left)`;

@@ -1,6 +1,6 @@
 // Numbers and times as the pages write them.
 
-export const count = (number) => number.toLocaleString("en");
+export const count = new Intl.NumberFormat("en").format;
 
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 
@@ -18,6 +18,13 @@ export function measured(value, spread) {
   const rounded = Number(value.toPrecision(6));
   const text = plain ? value.toFixed(decimals) : rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
   return text.replace(/^-/, "−");
+}
+
+/** Shortened in the middle, since names such as "strain north 12" differ at their ends. */
+export function abridged(name, most) {
+  const letters = [...name];
+  const tail = Math.floor(most / 2);
+  return letters.length > most ? `${letters.slice(0, most - tail - 1).join("")}…${letters.slice(-tail).join("")}` : name;
 }
 
 export const unitOf = (stream, feature) => (Object.hasOwn(stream.units, feature) ? stream.units[feature] : "");
