@@ -118,7 +118,11 @@ def _code(stream: Stream, name: str) -> int:
 
 def _number_cells(values: Floats) -> list[bytes]:
     """Each row's numbers, joined by commas. msgspec writes the shortest exact digits, many times faster than repr."""
-    return msgspec.json.encode(values.tolist())[2:-2].replace(b"null", b"").split(b"],[")
+    text = np.frombuffer(msgspec.json.encode(values.ravel().tolist())[1:-1], np.uint8).copy()
+    width = values.shape[1]
+    text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
+    cells = text.tobytes()
+    return (cells.replace(b"null", b"") if np.isnan(values).any() else cells).split(b"\n")
 
 
 def _iso_times(times: Ints, zone: ZoneInfo) -> list[bytes]:
