@@ -1,7 +1,7 @@
 """Safe active learning against random safe ramps: python -m benchmarks.planning_safe [--seeds 10] [--alpha 0.01]
 
-Both start from the same ten ramps, use the same models and keep to the same risk. Models are fitted afresh for
-every ramp, as `shm plan safe` fits them.
+Both start from the same ten ramps, use the same models and keep to the same risk, though random ramps need no
+headroom. Models are fitted afresh for every ramp, as `shm plan safe` fits them.
 """
 
 import argparse
@@ -17,15 +17,15 @@ def random_safe_ramp(planner, rng):
     """The first ramp with a uniformly drawn end that is safe enough."""
     for _ in range(30):
         ends = planner.space.from_unit(rng.random((100, len(planner.settings.inputs))))
-        for end in ends[planner.cautious_risks(ends) < planner.settings.alpha]:
-            return planner.assess(end)
+        for end in ends[planner.risks(ends) < planner.settings.alpha]:
+            return planner.assess(end, headroom=False)
     return planner.propose()
 
 
 def safe_walk(system):
     """A path of random ramps all over the true safe region, on which a model is tested."""
     rng, path = np.random.default_rng(99), np.array([system.home] * 5, dtype=float)
-    while len(path) < 1500:
+    while len(path) < 1000:
         longer = np.vstack([path, np.linspace(path[-1], rng.uniform(system.low, system.high), 6)[1:]])
         if system.respond(np.vstack([longer[-30:], longer[[-1] * 5]]))[1][-10:].min() >= 0:
             path = longer
@@ -43,11 +43,11 @@ def campaign(system, settings, seed, ramps, choose, walk):
             points = choose(planner, rng).points
         except NoSafeRampError:
             refused += 1
-            points = np.linspace(log.inputs[-1], system.home, 6)[1:]
+            points = np.linspace(log.inputs[-1], system.home, 11)[1:]  # The engineer takes over, and goes home slowly.
         more, failed = system.measure(np.vstack([log.inputs, points]), len(points), rng)
-        log, unsafe = log.followed_by(more), unsafe + failed
+        log, unsafe = log.followed_by(more), unsafe + (failed and len(points) == settings.points)
         planner = SafePlanner(settings, log)
-        errors.append(np.sqrt(np.mean((planner.simulate(walk) - truth)[5:] ** 2)))
+        errors.append(np.sqrt(np.mean((planner.simulate(walk) - truth)[10:] ** 2)))
     return errors, unsafe, refused, planner
 
 

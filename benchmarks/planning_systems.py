@@ -73,6 +73,22 @@ def shaker(u):
     return amplitude, 2 - amplitude
 
 
+def oscillator(u):
+    """A hardening spring that rings for several steps after its load changes."""
+    force = u[:, 0] + 0.5 * u[:, 1]
+    motion = [0.9 * force[0]] * 2
+    for load in force.tolist():
+        motion.append(1.2 * motion[-1] - 0.55 * motion[-2] - 0.03 * motion[-1] ** 3 + 0.35 * load)
+    return np.array(motion[2:]), 1 - (np.array(motion[2:]) / 1.4) ** 2
+
+
+def creep(u):
+    """One input with a long memory, and an exponential indicator."""
+    felt = u[0, 0] + lfilter([0.3], [1, -0.7], u[:, 0] - u[0, 0])
+    strain = felt + 0.1 * felt**3
+    return strain, 1 - np.exp((strain - 12) / 1.5)
+
+
 def jolts(u):
     """Three inputs, where a fast change is what does the harm."""
     speed = np.linalg.norm(u - lagged(u, [1]), axis=1)
@@ -86,5 +102,7 @@ SYSTEMS = {
     "girder": System(girder, (0, 0), (100, 100), (15, 15), 0.2, 0.01),
     "girder, exponential indicator": System(girder_with_alarm, (0, 0), (100, 100), (15, 15), 0.2, 0.01),
     "shaker": System(shaker, (0, 0.2), (1.5, 2), (0.3, 0.4), 0.02, 0.02),
+    "oscillator": System(oscillator, (-2, -2), (2, 2), (0, 0), 0.02, 0.02),
+    "creep": System(creep, (0,), (10,), (1,), 0.05, 0.005),
     "jolts": System(jolts, (0, 0, 0), (1, 1, 1), (0.3, 0.3, 0.3), 0.02, 0.02),
 }

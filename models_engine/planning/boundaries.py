@@ -20,7 +20,8 @@ MIDPOINT_SHARE, PERTURBATION_SHARE, GOAL_SHARE = 0.8, 0.07, 0.2
 SPREAD = 0.075
 """The largest standard deviation of a perturbation, as a share of a factor's range. It shrinks as runs gather."""
 POOL = 4000
-POWER = 3.0
+MERIT_POWER = 3
+"""How much lying on a boundary counts, against lying far from other runs."""
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,14 @@ class _Draft:
         """Take up to `count` runs from the pool, by merit and by their distance from all others."""
         # Factors that were screened out are spread anew, so that a later round can still find that they matter.
         fresh = np.where(used, pool, self.space.from_unit(self.rng.random(pool.shape)))
-        pool = self.space.rounded(np.where(self.space.allows(fresh)[:, None], fresh, pool))
+        pool = np.where(self.space.allows(fresh)[:, None], fresh, pool)
         usable = self.space.allows(pool) & (merit > 0)
         if not usable.any():
             return
-        points = self.space.coordinates(pool[usable], used)
+        pool, merit = self.space.rounded(pool[usable]), merit[usable]
+        points = self.space.coordinates(pool, used)
         room = nearest(self.space.coordinates(self.runs, used), points)[0][:, 0]
-        picked = pool[usable][spread_out(points, room, min(count, self.left), merit[usable] ** POWER)]
+        picked = pool[spread_out(points, room, min(count, self.left), merit**MERIT_POWER)]
         self.runs = np.vstack([self.runs, picked])
         self.reasons += [reason] * len(picked)
         self.left -= len(picked)
@@ -115,6 +117,7 @@ def _add_boundary_runs(draft: _Draft, edges: dict[str, Edges], rng: np.random.Ge
     midpoints, perturbations = [], []
     for name, edge in edges.items():
         pool, merit = _best(edge, _midpoints(edge, rng), max(POOL, draft.left))
+        # Once the good midpoints are used up, the forest's candidates are better than the poor ones.
         keep = merit >= 0.3 * np.quantile(merit, 0.9)
         midpoints.append(pool[keep])
         draft.add(pool[keep], merit[keep], edge.used, round(MIDPOINT_SHARE * each), f"midpoint of {name}")
@@ -143,8 +146,9 @@ def _best(edge: Edges, pool: Floats, count: int) -> tuple[Floats, Floats]:
 
 def _midpoints(edge: Edges, rng: np.random.Generator) -> Floats:
     """Halfway between the runs of each pair, with either one's level of a nominal factor."""
-    first, second = edge.runs[edge.pairs.T]
-    return np.where(edge.space.nominal, np.where(rng.random(first.shape) < 0.5, first, second), (first + second) / 2)
+    first, second = edge.runs[edge.pairs[:, 0]], edge.runs[edge.pairs[:, 1]]
+    either = np.where(rng.random(first.shape) < 0.5, first, second)
+    return np.asarray(np.where(edge.space.nominal, either, (first + second) / 2))
 
 
 def _perturbed(space: Space, origins: Floats, spread: float | Floats, rng: np.random.Generator) -> Floats:

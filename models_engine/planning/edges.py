@@ -61,6 +61,7 @@ class Edges:
         self.runs, self.values = runs[known], response.values[known]
         self.shares = importance(self.runs, self.values, self.nominal, rng)
         self.used = retained(space, self.runs, self.values, self.nominal, self.shares)
+        self._merge_repeats()
         self.points = space.coordinates(self.runs, self.used)
         distances, neighbours = neighbours_within(self.points, PARTNERS)
         self.reach: Floats = distances[:, :NEIGHBOURS].mean(axis=1)
@@ -91,6 +92,14 @@ class Edges:
         # One pair can mislead where runs are sparse, so the other neighbours should be evenly split as well.
         across = np.average(jumps / (jumps.max(axis=1, keepdims=True) + 1e-300), axis=1, weights=weights)
         return np.asarray(pair * 4 * across * (1 - across))
+
+    def _merge_repeats(self) -> None:
+        """Screening folds a grid onto itself, and a run's neighbours would all be its own repeats."""
+        keys = self.runs[:, self.used]
+        keys = np.column_stack([keys, self.values]) if self.nominal else keys
+        _, first, group = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        if len(first) > 1:
+            self.runs, self.values = self.runs[first], np.bincount(group, self.values) / np.bincount(group)
 
     def _jumps(self, first: Ints, second: Ints) -> Floats:
         jumps = np.abs(self.values[first] - self.values[second])

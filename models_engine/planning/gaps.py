@@ -44,7 +44,8 @@ def fill_gaps(space: Space, runs: Floats, count: int, seed: int = 0) -> Plan:
 
 def _centred(space: Space, new: Floats, candidates: Floats, points: Floats, depth: Floats, rate: float) -> Floats:
     """Move each new run toward the farthest of the candidates that have no nearer run."""
-    distance, owner = (found[:, 0] for found in nearest(space.coordinates(new), points))
+    distances, owners = nearest(space.coordinates(new), points)
+    distance, owner = distances[:, 0], owners[:, 0]
     weights = np.where(distance < depth, distance / (distance.max() or 1.0), 0.0) ** 8
     totals = np.bincount(owner, weights, len(new))[:, None]
     pulls = np.column_stack([np.bincount(owner, weights * offset, len(new)) for offset in (candidates - new[owner]).T])

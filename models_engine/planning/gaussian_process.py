@@ -53,12 +53,12 @@ class GaussianProcess:
     def __init__(self, prior: Prior, x: Floats, y: Floats) -> None:
         self.prior, self.x = prior, x
         self.factor = self._factorised(prior(x, x))
-        self.surprises: Floats = self._solve(y - prior.mean)
+        self.surprises: Floats = self.whitened(y - prior.mean)
         """Each value's error when predicted from those before it, in standard deviations."""
 
     def extend(self, x: Floats, y: Floats) -> None:
         """Learn m more values in O(m·n²), by adding rows to the Cholesky factor."""
-        cross = self._solve(self.prior(x, self.x).T).T
+        cross = self.whitened(self.prior(x, self.x).T).T
         corner = self._factorised(self.prior(x, x) - cross @ cross.T)
         errors = solve_triangular(corner, y - self.prior.mean - cross @ self.surprises, lower=True)
         self.factor = np.asfortranarray(np.block([[self.factor, np.zeros(cross.T.shape)], [cross, corner]]))
@@ -71,7 +71,7 @@ class GaussianProcess:
     def predict(self, paths: Floats) -> tuple[Floats, Floats]:
         """The mean (paths, points) and covariance (paths, points, points) of the noise-free function."""
         count, points, width = paths.shape
-        cross = self._solve(self.prior(paths.reshape(-1, width), self.x).T).T.reshape(count, points, len(self.x))
+        cross = self.whitened(self.prior(paths.reshape(-1, width), self.x).T).T.reshape(count, points, len(self.x))
         return self.prior.mean + cross @ self.surprises, self.prior.within(paths) - cross @ cross.mT
 
     def forecast_errors(self, steps: int) -> Floats:
@@ -83,12 +83,13 @@ class GaussianProcess:
             variances[back:] += band**2
         return np.asarray(errors / np.sqrt(variances))
 
+    def whitened(self, values: Floats) -> Floats:
+        """What is left of each row of values once the rows before it have explained what they can. Overwrites them."""
+        return solve_triangular(self.factor, values, lower=True, overwrite_b=True, check_finite=False)
+
     def _factorised(self, matrix: Floats) -> Floats:
         matrix[np.diag_indices_from(matrix)] += self.prior.noise**2
         return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)
-
-    def _solve(self, values: Floats) -> Floats:
-        return solve_triangular(self.factor, values, lower=True, overwrite_b=True, check_finite=False)
 
 
 def log_evidence(prior: Prior, x: Floats, y: Floats) -> tuple[float, Floats]:
@@ -125,7 +126,8 @@ def fit_prior(guess: Prior, lowest: Prior, highest: Prior, x: Floats, y: Floats)
     def loss(logs: Floats) -> tuple[float, Floats]:
         value, gradient = log_evidence(unpacked(logs), x, y)
         pull = firmness * (logs - centre)
-        return float(pull @ (logs - centre) / 2 - value) / len(x), (pull - gradient) / len(x)
+        # The search stops on a relative change, so the units of y are taken out of the loss.
+        return float(pull @ (logs - centre) / 2 - value) / len(x) - np.log(guess.signal), (pull - gradient) / len(x)
 
     bounds = list(zip(low, high, strict=True))
     start = np.clip(centre, low, high)

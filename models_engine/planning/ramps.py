@@ -10,7 +10,6 @@ from models_engine.planning.space import Factor
 
 DEFAULT_ALPHA = 0.01
 DEFAULT_POINTS = 5
-DEFAULT_LAGS = 2
 CRITERIA = ("determinant", "trace", "eigenvalue")
 MAX_INPUTS, MAX_POINTS, MAX_LAGS = 12, 50, 12
 
@@ -21,12 +20,15 @@ class NoSafeRampError(InputError):
 
 @dataclass(frozen=True)
 class RampSettings:
-    """`lags` earlier values of each input join the regressors (NX), and `output_lags` earlier outputs (NARX)."""
+    """`lags` earlier values of each input join the regressors (NX), and `output_lags` earlier outputs (NARX).
+
+    Without `lags`, their number is found from the log.
+    """
 
     inputs: tuple[Factor, ...]
     alpha: float = DEFAULT_ALPHA
     points: int = DEFAULT_POINTS
-    lags: int = DEFAULT_LAGS
+    lags: int | None = None
     output_lags: int = 0
     criterion: str = CRITERIA[0]
 
@@ -40,7 +42,7 @@ class RampSettings:
             raise InputError("The risk per ramp (alpha) must be above 0 and below 1; 0.01 means 1%.")
         if not 1 <= self.points <= MAX_POINTS:
             raise InputError(f"A ramp has between 1 and {MAX_POINTS} points.")
-        if not (0 <= self.lags <= MAX_LAGS and 0 <= self.output_lags <= MAX_LAGS):
+        if not (0 <= (self.lags or 0) <= MAX_LAGS and 0 <= self.output_lags <= MAX_LAGS):
             raise InputError(f"The number of lags must be between 0 and {MAX_LAGS}.")
         if self.criterion not in CRITERIA:
             raise InputError(f"The criterion must be one of {', '.join(CRITERIA)}.")
@@ -77,6 +79,8 @@ class Ramp:
 
     points: Floats
     risk: float
+    headroom: bool
+    """Whether the risk allows for errors in the model itself. It does unless no ramp would then be safe."""
     output: Floats
     output_spread: Floats
     safety: Floats

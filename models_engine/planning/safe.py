@@ -10,6 +10,7 @@ import numpy as np
 from models_engine.arrays import Floats
 from models_engine.errors import InputError
 from models_engine.planning.fitting import fit_output
+from models_engine.planning.memory import memory
 from models_engine.planning.ramps import Log, NoSafeRampError, Ramp, RampSettings
 from models_engine.planning.regressors import Regressors
 from models_engine.planning.risk import joint_risk
@@ -40,8 +41,12 @@ class SafePlanner:
         ends, risks, gains = self._search(np.random.default_rng([seed, len(self.log)]))
         trials = np.unique(np.geomspace(1, max(1, np.isfinite(gains).sum()), 12).astype(int)) - 1
         best = np.lexsort((risks, -gains))[trials]
-        for end in chain(filter(self._leaves_a_way_on, ends[best]), ends[np.argsort(risks)[:10]]):
-            ramp = self.assess(self.space.rounded(end[None])[0])
+        roomy = (
+            (end, True) for room in (self.safety.headroom, 1) for end in ends[best] if self._leaves_a_way_on(end, room)
+        )
+        safest = ((end, headroom) for headroom in (True, False) for end in ends[np.argsort(risks)[:5]])
+        for end, headroom in chain(roomy, safest):
+            ramp = self.assess(self.space.rounded(end[None])[0], headroom)
             if ramp.risk < self.settings.alpha:
                 return ramp
         raise NoSafeRampError(
@@ -49,29 +54,31 @@ class SafePlanner:
             "so none is proposed. Log more points at inputs that you know to be safe, and end on one."
         )
 
-    def assess(self, end: Floats) -> Ramp:
+    def assess(self, end: Floats, headroom: bool = True) -> Ramp:
         """The ramp from the last logged point to `end`."""
         # Twelve digits are exact enough, and spare the reader 0.30000000000000004.
         points = np.char.mod("%.12g", self._points(self.log.inputs[-1], end[None])[0]).astype(float)
         x = self._after(points[None])
         (output,), (output_covariance,) = self.output.predict(x)
         (safety,), (covariance,) = self.safety.predict(x)
+        covariance *= self.safety.headroom**2 if headroom else 1
         return Ramp(
             points=points,
             risk=joint_risk(safety, covariance) if self.safety.explored(x)[0] else 1.0,
+            headroom=headroom,
             output=output,
             output_spread=np.sqrt(np.maximum(np.diag(output_covariance), 0)),
             safety=self.safety.margin * safety,
             safety_spread=self.safety.margin * np.sqrt(np.diag(covariance)),
         )
 
-    def cautious_risks(self, ends: Floats) -> Floats:
-        """The risk of the ramp to each end, with the headroom that the search keeps."""
-        return self.safety.risks(self._after(self._points(self.log.inputs[-1], ends)), self.safety.headroom)
+    def risks(self, ends: Floats) -> Floats:
+        """An upper bound on the risk of the ramp to each end, without headroom."""
+        return self.safety.risks(self._after(self._points(self.log.inputs[-1], ends)))
 
     def holding_risks(self, inputs: Floats) -> Floats:
         """The probability that holding each row of inputs steady is unsafe. It is 1 where nothing was explored."""
-        steps = self.settings.lags + 1 + (self.settings.output_lags and self.settings.output_lags + 6)
+        steps = self.regressors.lags + 1 + (self.settings.output_lags and self.settings.output_lags + 6)
         return np.minimum(self.safety.risks(self._after(np.repeat(inputs[:, None], steps, axis=1))[:, -1:]), 1.0)
 
     def simulate(self, path: Floats) -> Floats:
@@ -89,8 +96,11 @@ class SafePlanner:
             raise InputError("The log has no value of the output.")
         if self.settings.output_lags and np.isnan(log.output).any():
             raise InputError(f"Point {np.argmax(np.isnan(log.output)) + 1} lacks the output, which output lags need.")
+        for point, column in np.argwhere(np.abs(log.inputs - self.space.low) > 100 * self.space.span)[:1]:
+            raise InputError(f"Point {point + 1} has {self.settings.inputs[column].name} far outside its bounds.")
         self._fitted_rows = len(log)
-        self.regressors = Regressors(self.settings, log)
+        lags = memory(self.settings, log) if self.settings.lags is None else self.settings.lags
+        self.regressors = Regressors(self.settings, log, lags)
         x = self.regressors.of(log.inputs, log.output)
         self.output = fit_output(x, log.output, self.regressors.present)
         self.safety = SafetyModel(self.regressors, self.output, x, log.safety)
@@ -127,14 +137,15 @@ class SafePlanner:
 
     def _scattered(self, origins: Floats, spread: float | Floats, rng: np.random.Generator) -> Floats:
         steps = spread * self.safety.reach * self.space.span * rng.standard_normal(origins.shape)
-        return np.clip(origins + steps / np.sqrt(origins.shape[1]), self.space.low, self.space.high)
+        return np.asarray(np.clip(origins + steps / np.sqrt(origins.shape[1]), self.space.low, self.space.high))
 
-    def _leaves_a_way_on(self, end: Floats) -> bool:
+    def _leaves_a_way_on(self, end: Floats, widening: float) -> bool:
         """Whether staying, going back or making for the middle will be safe after the ramp to `end`."""
         start = self.log.inputs[-1]
         onward = np.array([end, start, (start + end) / 2, np.median(self.log.inputs, axis=0)])
         paths = np.hstack([self._points(start, np.tile(end, (len(onward), 1))), self._points(end, onward)])
-        return bool(self.safety.next_risks(self._after(paths), self.settings.points).min() < self.settings.alpha)
+        risks = self.safety.next_risks(self._after(paths), self.settings.points, widening)
+        return bool(risks.min() < self.settings.alpha)
 
 
 def information(covariances: Floats, criterion: str) -> Floats:

@@ -55,21 +55,21 @@ class SafetyModel:
         risks[explored] = risk_bounds(mean, widening**2 * covariance)
         return risks
 
-    def next_risks(self, x: Floats, points: int) -> Floats:
+    def next_risks(self, x: Floats, points: int, widening: float) -> Floats:
         """The risk of each path after its first `points`, once those are measured and turn out rather badly."""
         mean, covariance = self.process.predict(self._with_output(x))
         first, then = slice(points), slice(points, None)
         measured = covariance[:, first, first] + self.process.prior.noise**2 * np.eye(points)
         learned = covariance[:, then, first] @ np.linalg.solve(measured, covariance[:, first, then])
         worse = mean[:, then] - np.sqrt(np.maximum(np.diagonal(learned, axis1=1, axis2=2), 0))
-        return risk_bounds(worse, self._widened(covariance[:, then, then] - learned))
+        return risk_bounds(worse, widening**2 * self._widened(covariance[:, then, then] - learned))
 
     def _calibrate(self) -> None:
         worst = -self.process.forecast_errors(self.regressors.settings.points).min()
         self.distrust = float(np.clip(worst / SURPRISE, 1, 4))
         """Widens every forecast, if the log holds a ramp that went worse than the model can explain."""
         self.headroom = 1.2 + 0.6 / (1 + (self.process.prior.noise / NOISY) ** 2)
-        """Widens forecasts again during the search, which would otherwise seek out the model's most hopeful errors."""
+        """Widens a ramp's forecast again, because the search seeks out the model's most hopeful errors."""
         extent = np.ptp(self.safe_inputs, axis=0)
         self.reach: Floats = np.clip(extent, 0.005, REACH) * np.sqrt(max(1, len(extent) / 2))
 

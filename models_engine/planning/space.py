@@ -76,12 +76,13 @@ class Space:
         return np.clip(np.where(self.nominal, levels, self.low + unit * self.span), self.low, self.high)
 
     def rounded(self, runs: Floats) -> Floats:
-        """Runs to a millionth of each range, so that they print short."""
+        """Runs to a millionth of each range, so that they print short, unless that would break a rule."""
         digits = 6 - np.floor(np.log10(np.where(self.span > 0, self.span, 1.0)))
         columns = [
             [round(value, int(d)) for value in column] for column, d in zip(runs.T.tolist(), digits, strict=True)
         ]
-        return np.clip(np.array(columns).T, self.low, self.high) + 0.0
+        short = np.clip(np.array(columns).T, self.low, self.high) + 0.0
+        return np.where(self.allows(short)[:, None], short, runs)
 
     def candidates(self, count: int, rng: np.random.Generator, overshoot: float = 0.0) -> Floats:
         """About `count` allowed runs that fill the space. Those that overshoot a bound are put on it."""

@@ -54,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     risk.add_argument("--total-risk", type=float, metavar="P", help="the risk of all --ramps together")
     add("--ramps", type=int, metavar="N", help="the number of ramps that share --total-risk")
     add("--points", type=int, default=ramps.DEFAULT_POINTS, help="points in the ramp (%(default)s)")
-    add("--lags", type=int, default=ramps.DEFAULT_LAGS, help="earlier values of each input to model (%(default)s)")
+    add("--lags", type=int, help="earlier values of each input to model (default: found from the log)")
     add("--output-lags", type=int, default=0, metavar="LAGS", help="earlier outputs to model (%(default)s)")
     add("--criterion", choices=ramps.CRITERIA, default=ramps.CRITERIA[0], help="of the covariance (%(default)s)")
     for method in (gaps, boundary, safe):
@@ -110,6 +110,8 @@ def _safe(table: "Table", options: argparse.Namespace) -> None:
         f"The risk that this ramp is unsafe is {ramps.percent(ramp.risk)} ({100 * alpha:.3g}% allowed).",
         file=sys.stderr,
     )
+    if not ramp.headroom:
+        print("It is the safest ramp from here, and that risk leaves no room for errors in the model.", file=sys.stderr)
     sys.stdout.buffer.write(write_csv(tables.columns(inputs, ramp.points)))
 
 

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-import msgspec
 from django.db.models import Sum
 from django.http import HttpResponse
 from django.urls import path
@@ -70,7 +69,7 @@ class Campaigns(Endpoint):
     def post(self, request: Request, structure: Structure) -> Response:
         """Start a campaign of safe excitation, boundary exploration or gap filling."""
         given = valid(shapes.NewCampaign, request.data)
-        campaign = campaigns.create(structure, self.user, given["name"], given["kind"], msgspec.convert(given, Setup))
+        campaign = campaigns.create(structure, self.user, given["name"], given["kind"], Setup.given(given))
         return Response(describe(campaign), status.HTTP_201_CREATED)
 
 
@@ -100,7 +99,7 @@ class OneCampaign(Endpoint):
         if not isinstance(request.data, dict):
             raise InputError("Send a JSON object.")
         given = valid(shapes.CampaignSettings, _settings(found) | request.data)
-        return Response(describe(campaigns.change(found, self.user, given["name"], msgspec.convert(given, Setup))))
+        return Response(describe(campaigns.change(found, self.user, given["name"], Setup.given(given))))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, structure: Structure, campaign: int) -> Response:

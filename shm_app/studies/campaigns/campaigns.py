@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import msgspec
+from dataclasses import asdict
 
 from labeling import audit
 from labeling.errors import ConflictError
@@ -23,7 +22,7 @@ def holding(campaign_id: int) -> Iterator[Campaign]:
 def create(structure: Structure, user: User, name: str, kind: str, setup: Setup) -> Campaign:
     setup.check(kind)
     with writing():
-        campaign = Campaign.objects.create(structure=structure, name=name, kind=kind, setup=msgspec.to_builtins(setup))
+        campaign = Campaign.objects.create(structure=structure, name=name, kind=kind, setup=asdict(setup))
         audit.log(user, "created a test campaign", structure, campaign=name, kind=kind)
     return campaign
 
@@ -37,7 +36,7 @@ def change(campaign: Campaign, user: User, name: str, setup: Setup) -> Campaign:
             raise ConflictError("The campaign has begun, so its columns and levels must stay. Levels may be added.")
         if setup != old:
             supersede(campaign)
-        campaign.name, campaign.setup = name, msgspec.to_builtins(setup)
+        campaign.name, campaign.setup = name, asdict(setup)
         campaign.save()
         audit.log(user, "changed a test campaign", campaign.structure, campaign=name, setup=campaign.setup)
     return campaign

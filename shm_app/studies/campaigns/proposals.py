@@ -63,6 +63,7 @@ def _ramp(planner: SafePlanner, seed: int) -> dict[str, Any]:
         return {"refusal": str(error), "findings": findings}
     names = ("output", "output_spread", "safety", "safety_spread")
     findings["forecast"] = {name: getattr(ramp, name).tolist() for name in names}
+    findings["headroom"] = ramp.headroom
     return {"runs": ramp.points.tolist(), "risk": ramp.risk, "findings": findings}
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from labeling.reading import read_table
@@ -34,11 +35,13 @@ def from_file(setup: Setup, content: bytes, name: str) -> list[Row]:
 
 def from_json(setup: Setup, results: Sequence[dict[str, Any]]) -> list[Row]:
     names, rows = setup.names, []
-    spellings = {key: tables.among(key, names) for key in {key for result in results for key in result}}
+    spelling = cache(lambda key: tables.among(key, names))
     for number, result in enumerate(results, 1):
-        if unknown := [key for key in result if spellings[key] is None]:
-            raise InputError(f"Row {number}: {unknown[0]!r} is not one of the columns {', '.join(names)}.")
-        cells = {spellings[key]: value for key, value in result.items()}
+        cells = {}
+        for key, value in result.items():
+            if spelling(key) is None:
+                raise InputError(f"Row {number}: {key[:100]!r} is not one of the columns {', '.join(names)}.")
+            cells[spelling(key)] = value
         rows.append([cells.get(name) for name in names])
     return _checked(setup, rows, range(1, len(rows) + 1))
 

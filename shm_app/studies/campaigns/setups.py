@@ -13,7 +13,6 @@ from models_engine.planning.edges import Response
 from models_engine.planning.ramps import (
     CRITERIA,
     DEFAULT_ALPHA,
-    DEFAULT_LAGS,
     DEFAULT_POINTS,
     Log,
     RampSettings,
@@ -47,7 +46,7 @@ class Safety:
     total_risk: float | None = None
     ramps: int | None = None
     points: int = DEFAULT_POINTS
-    lags: int = DEFAULT_LAGS
+    lags: int | None = None
     output_lags: int = 0
     criterion: str = CRITERIA[0]
 
@@ -76,6 +75,16 @@ class Setup:
     @staticmethod
     def of(campaign: Campaign) -> "Setup":
         return msgspec.convert(campaign.setup, Setup)
+
+    @staticmethod
+    def given(settings: dict[str, Any]) -> "Setup":
+        """From settings whose types are already checked."""
+        return Setup(
+            tuple(Factor(**factor) for factor in settings["factors"]),
+            tuple(Measured(**response) for response in settings["responses"]),
+            tuple(settings["disallowed"]),
+            Safety(**settings["safety"]) if settings.get("safety") else None,
+        )
 
     @property
     def measured(self) -> tuple[Measured, ...]:

@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from labeling.api.base import Input
 from labeling.api.jobs import JobReply
-from models_engine.planning.ramps import CRITERIA, DEFAULT_ALPHA, DEFAULT_LAGS, DEFAULT_POINTS
+from models_engine.planning.ramps import CRITERIA, DEFAULT_ALPHA, DEFAULT_POINTS
 from models_engine.planning.space import MAX_FACTORS, MAX_LEVELS, MAX_NEW_RUNS, MAX_RESPONSES
 from shm_app.studies.campaigns.models import Campaign, Round
 from shm_app.studies.campaigns.results import MAX_RESULTS
@@ -30,10 +30,10 @@ class FactorSettings(Input):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("levels"):
-            return {"name": attrs["name"], "levels": attrs["levels"]}
+            return {"name": attrs["name"], "levels": tuple(attrs["levels"])}
         if attrs.get("low") is None or attrs.get("high") is None:
             raise serializers.ValidationError(f"{attrs['name']} needs a low and a high bound, or levels.")
-        return attrs
+        return {key: attrs[key] for key in ("name", "low", "high")}
 
 
 class ResponseSettings(Input):
@@ -50,7 +50,9 @@ class SafetySettings(Input):
     total_risk = _number("Instead of alpha: the risk of all ramps together.")
     ramps = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=100_000)
     points = serializers.IntegerField(default=DEFAULT_POINTS)
-    lags = serializers.IntegerField(default=DEFAULT_LAGS, help_text="Earlier values of each input to model.")
+    lags = serializers.IntegerField(
+        default=None, allow_null=True, help_text="Earlier inputs to model. Null: as needed."
+    )
     output_lags = serializers.IntegerField(default=0, help_text="Earlier outputs to model (NARX).")
     criterion = serializers.ChoiceField(CRITERIA, default=CRITERIA[0])
 
@@ -122,4 +124,6 @@ class RoundReply(serializers.Serializer[Any]):
     risk = serializers.FloatField(allow_null=True, help_text="The probability that any point of the ramp is unsafe.")
     refusal = serializers.CharField(help_text="Why nothing is proposed.")
     approved_by = serializers.CharField(allow_null=True)
-    findings = serializers.DictField(help_text="`screenings` of factors, or a ramp's `forecast` and the `regions`.")
+    findings = serializers.DictField(
+        help_text="`screenings` of factors, or a ramp's `forecast`, `headroom`, `regions`."
+    )
