@@ -1,6 +1,8 @@
 """What goes into a learner and what comes out. A state is a positive integer key."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from models_engine.arrays import Floats, Ints
 
@@ -33,6 +35,10 @@ class Scores:
     probabilities: Floats
     novelties: Floats
 
+    @classmethod
+    def joined(cls, parts: "list[Scores]") -> "Scores":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
 
 @dataclass(frozen=True)
 class Budget:
@@ -50,6 +56,9 @@ class Request:
     kind: str
     reason: str
     urgent: bool
+    reference: int = field(default=NO_STATE, compare=False)
+    deviations: Floats = field(default_factory=lambda: np.empty(0), compare=False)
+    """As in `Explanation`."""
 
 
 @dataclass(frozen=True)
