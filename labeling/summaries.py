@@ -107,7 +107,7 @@ def groups(stream: Stream, columns: Sequence[int], period: Period = ALWAYS, sing
     tail = records.between(stream, frontier - stream.first_id).filter(time__range=period)[:TAIL]
     opened = [chosen.filter(time__range=period) for chosen in within(np.column_stack([first, last])[~whole])]
     singles = _singles(records.join([records.read(stream, chosen) for chosen in [*opened, tail]]), columns)
-    parts = summarised[np.repeat(whole, sizes)], singles
+    parts = summarised if whole.all() else summarised[np.repeat(whole, sizes)], singles
     joined = Groups(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Groups)))
     # Summaries hold a merged state until the rebuild reaches them.
     for merged, heir in stream.states.exclude(merged_into=None).values_list("pk", "merged_into"):

@@ -65,7 +65,7 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
     )
     unfamiliar = newest.filter(time__gte=Coalesce(Subquery(oldest), ALWAYS[0]), novelty__gt=UNFAMILIAR).order_by()
     found = list(
-        streams.defer("features", "units", "retired", "instructions").annotate(
+        streams.defer("features", "units", "retired", "instructions", "heard_at", "due_at").annotate(
             structure_slug=F("structure__slug"),
             structure_name=F("structure__name"),
             last_time=Subquery(newest.values("time")[:1]),
@@ -74,8 +74,8 @@ def standings(streams: QuerySet[Stream]) -> list[Standing]:
         )
     )
     chosen = Record.objects.filter(pk__in=[stream.latest for stream in found])
-    latest = {pk: rest for pk, *rest in chosen.values_list("pk", "label", "state", "probability", "novelty")}
-    named = State.objects.filter(pk__in={code for label, state, *_ in latest.values() for code in (label, state)})
+    latest = {row[0]: row[1:] for row in chosen.values_list("pk", "label", "state", "probability", "novelty")}
+    named = State.objects.filter(pk__in={code for row in latest.values() for code in row[:2]})
     states = {pk: rest for pk, *rest in named.values_list("pk", "name", "colour", "severity")}
     waiting = Query.objects.filter(stream__in=streams, status__in=[Query.Status.OPEN, Query.Status.LEASED])
     queries = _counts(waiting, Q(), Q(urgent=True))

@@ -1,6 +1,7 @@
 """A stream's history, thinned for a plot with every extreme kept."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
     starts, ends = groups.extremes[:, 0, LOW], groups.extremes[:, 0, HIGH]
     count = int(groups.counts.sum())
 
+    @cache
     def written(time: float) -> str:
         return to_datetime(int(time), zone).isoformat()
 
@@ -65,10 +67,10 @@ def timeline(stream: Stream, features: list[int], period: Period) -> Timeline:
         named = list(map(names.get, codes.tolist()))
         return Series(list(map(written, times.tolist())), values.tolist(), named, strange.tolist())
 
+    twice = np.flatnonzero(groups.counts > 1)  # A lone record is its own low and high.
+    owners = np.append(np.arange(len(groups)), twice)
+
     def thinned(column: int) -> Series:
-        # A lone record is its own low and high.
-        twice = np.flatnonzero(groups.counts > 1)
-        owners = np.append(np.arange(len(groups)), twice)
         extremes = groups.extremes[:, column]
         times = np.append(extremes[:, LOW_TIME], extremes[twice, HIGH_TIME])
         values = np.append(extremes[:, LOW], extremes[twice, HIGH])
@@ -112,8 +114,9 @@ def _extremes(times: Floats, values: Floats, kinds: Ints) -> Ints:
     if len(times) <= POINTS:
         return np.arange(len(times))
     count = 8 * POINTS  # Where records come in bursts, most slices are empty and the rest can be narrow.
+    fine = _slices(times, count)
     while True:
-        cells = _slices(times, count) + kinds * count
+        cells = fine * count // (8 * POINTS) + kinds * count
         used = np.count_nonzero(np.bincount(cells))
         if 2 * used <= POINTS or count == 1:
             break

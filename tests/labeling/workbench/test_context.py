@@ -20,7 +20,9 @@ def test_the_feature_that_is_off_drives_the_record(admin, viewer, taught):
     settle()
     found = about(viewer, taught[-1])
     assert (found["reference"], found["plotted"]) == ("normal", ["f2", "f1"])
-    assert found["drivers"][0] == pytest.approx({"feature": "f2", "value": -5, "spread": 1, "deviation": -5}, rel=0.5)
+    driver = found["drivers"][0]
+    assert (driver["feature"], driver["value"]) == ("f2", -5)
+    assert (driver["spread"], driver["deviation"]) == pytest.approx((1, -5), rel=0.5)
     assert found["neighbours"]["values"][-1] == [-5, 0.1]
     assert found["states"][0]["mean"] == pytest.approx([0, 0], abs=0.5)
     assert about(viewer, taught[-1], "feature=f1")["neighbours"]["values"][-1] == [0.1]
