@@ -125,7 +125,7 @@ class _Search:
         self.limits = (2 * low - high, 2 * high - low)
         self.trials = []
         for part in np.array_split(np.flatnonzero(~np.isnan(run.outputs)), TRIALS):
-            stretch = np.arange(part[0], part[-1] + 1)[:TRIAL_ROWS]
+            stretch = np.arange(part[0], part[:TRIAL_ROWS][-1] + 1)
             given = stretch[: min(warmup, len(stretch) // 3)]
             self.trials.append((stretch, _free_run(response, run.inputs[stretch], run.outputs[given])))
 

@@ -55,8 +55,8 @@ class Response:
 
 def fit_response(inputs: Floats, outputs: Floats) -> Response:
     """Minimise the simulation error over stable filters, for standardised inputs and outputs."""
-    first = int(np.flatnonzero(~np.isnan(outputs))[0])
-    inputs, outputs = inputs[first : first + FIT_ROWS], outputs[first : first + FIT_ROWS]
+    first, last = np.flatnonzero(~np.isnan(outputs))[:FIT_ROWS][[0, -1]]
+    inputs, outputs = inputs[first : last + 1], outputs[first : last + 1]
     known = ~np.isnan(outputs)
 
     def respond(parameters: Floats) -> Floats:

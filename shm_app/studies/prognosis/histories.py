@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from labeling.reading import read_table
+from labeling.reading.names import name_key
 from models_engine.arrays import Bools, Floats, Ints
 from models_engine.errors import InputError
 from models_engine.prognosis.units import Unit
@@ -42,6 +43,7 @@ def read_history(source: Path | bytes, name: str, features: Sequence[str] | None
     names, cycles = table.texts(column("unit")), table.numbers(column("cycle"))
     for row in np.flatnonzero(np.isnan(cycles) | (np.array(names) == ""))[:1]:
         raise InputError(f"{name}, row {table.rows[row]}: every row needs a unit and a cycle.")
+    learning = features is None
     if features is None:
         features = [h for h in headers if h.casefold() not in NOT_FEATURES and table.is_numeric(column(h))]
     if not features:
@@ -49,11 +51,14 @@ def read_history(source: Path | bytes, name: str, features: Sequence[str] | None
     values = np.column_stack([table.numbers(column(feature)) for feature in features])
     failed = _failures(table.texts("failed"), name) if "failed" in table else np.ones(len(names), bool)
 
-    _, owners = np.unique(names, return_inverse=True)
+    keys = {unit: name_key(unit) for unit in set(names)}
+    _, owners = np.unique([keys[unit] for unit in names], return_inverse=True)
     order = np.lexsort((cycles, owners))
     for row in order[1:][(np.diff(owners[order]) == 0) & (np.diff(cycles[order]) == 0)][:1]:
         raise InputError(f"{name}, row {table.rows[row]}: unit “{names[row]}” has cycle {cycles[row]:g} twice.")
     groups = sorted(np.split(order, np.flatnonzero(np.diff(owners[order])) + 1), key=lambda rows: rows.min())
+    for (row,) in (rows for rows in groups if learning and len(rows) == 1 and failed[rows[0]]):
+        raise InputError(f"{name}, row {table.rows[row]}: this is the only row of unit “{names[row]}”. Is it misspelt?")
     units = [Unit(cycles[rows], values[rows], bool(failed[rows].any())) for rows in groups]
     return History(list(features), names, cycles, units, groups)
 

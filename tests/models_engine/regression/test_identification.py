@@ -48,6 +48,12 @@ def test_the_fewest_rows_and_a_constant_input_beside_a_real_one_are_enough(outpu
     np.testing.assert_allclose(identify(inputs, outputs).simulate(inputs, outputs[:3]), outputs, atol=0.05)
 
 
+def test_an_output_that_is_seldom_read_is_enough():
+    exact = np.tanh(INPUTS[:, 0])
+    system = identify(INPUTS[:, :1], np.where(np.arange(300) % 9, np.nan, exact))
+    assert np.abs(system.simulate(INPUTS[:, :1], np.empty(0)) - exact).mean() < 0.02
+
+
 def test_data_that_cannot_teach_is_refused():
     with pytest.raises(InputError, match="at least 30 rows with an output, and there are 12"):
         identify(INPUTS[:12], OUTPUTS[:12])

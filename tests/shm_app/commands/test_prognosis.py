@@ -47,6 +47,7 @@ def test_survivors_are_marked_and_the_answer_is_no_feature():
     [
         (b"unit,cycle,x\na,1,0\na,1,2\n", "row 3: unit “a” has cycle 1 twice"),
         (b"unit,cycle,x\na,1,0\n,2,2\n", "row 3: every row needs a unit and a cycle"),
+        (b"unit,cycle,x\nPump 1,1,0\npump  1,2,0\npunp 1,3,0\n", "row 4: this is the only row of unit “punp 1”"),
         (b"engine,cycle,x\na,1,0\n", "no column .unit."),
         (b"unit,cycle\na,1\na,2\n", "no numeric column besides"),
         (b"unit,cycle,x,failed\na,1,0,maybe\n", "not “maybe”"),
