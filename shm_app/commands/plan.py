@@ -121,7 +121,9 @@ def _space(table: "Table", options: argparse.Namespace, responses: list[str]) ->
     nominal = _matched(dict.fromkeys(options.nominal, (0.0, 0.0)), options.factors + responses)
     factors = [tables.factor(table, name, bounds.get(name), name in nominal) for name in options.factors]
     for factor in factors:
-        if not factor.levels and factor.low == factor.high and factor.name not in bounds:
+        if factor.levels:
+            print(f"{factor.name} has the levels {', '.join(map(repr, factor.levels))}.", file=sys.stderr)
+        elif factor.low == factor.high and factor.name not in bounds:
             print(f"{factor.name} stays at {factor.low:g}, its only value. --bounds lets it vary.", file=sys.stderr)
     return Space(factors, [Rule(text, factors) for text in options.disallow])
 

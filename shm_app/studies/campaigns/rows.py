@@ -70,9 +70,9 @@ def _cell(value: object, name: str, nominal: bool) -> float | str | None:
     if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
         return None
     if nominal:
-        if isinstance(value, str | int) and len(text := str(value).strip()) <= LONGEST_LEVEL and text.isprintable():
+        if isinstance(value, str | int) and len(text := str(value).strip()) <= LONGEST_LEVEL and "\0" not in text:
             return text or None
-        raise InputError(f"{name} must be one line of at most {LONGEST_LEVEL} characters.")
+        raise InputError(f"{name} must be text of at most {LONGEST_LEVEL} characters.")
     if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= LARGEST_VALUE:
         return float(value)
     raise InputError(f"{name} must be a number within ±{LARGEST_VALUE:g}.")

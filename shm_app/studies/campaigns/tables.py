@@ -1,5 +1,6 @@
 """Between tables with named columns and the planners' arrays. `shm plan` shares this, so it needs no Django."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -91,4 +92,4 @@ def target(aim: str) -> float:
 
 
 def _key(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()

@@ -109,7 +109,7 @@ def test_a_thin_log_still_gives_a_small_step(log):
 
 def test_a_long_log_is_thinned_but_keeps_its_worst_and_latest_points(monkeypatch):
     monkeypatch.setattr(fitting, "MAX_ROWS", 32)
-    planner = SafePlanner(SETTINGS, START)
+    planner = SafePlanner(replace(SETTINGS, lags=2), START)
     kept = planner.safety.process.x[:, :2] * 100
     assert len(kept) == 32
     for row in (START.safety.argmin(), -1):

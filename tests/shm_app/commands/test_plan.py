@@ -35,7 +35,7 @@ def test_gaps_keep_to_bounds_and_rules(plan):
 
 def test_boundary_gives_reasons_and_reports_the_screening(plan):
     runs, said = plan(RUNS, "boundary --factors load,wind,deck --responses fails --runs 10")
-    assert said == "fails depends on load. Screened out: wind, deck.\n"
+    assert said == "deck has the levels 'dry', 'wet'.\nfails depends on load. Screened out: wind, deck.\n"
     assert (len(runs), runs[0]["reason"]) == (10, "midpoint of fails")
     assert np.median([abs(float(run["load"]) - 60) for run in runs]) < 3
 
