@@ -254,7 +254,7 @@ class Migration(migrations.Migration):
                 ('previous', models.BigIntegerField()),
                 ('previous_event', models.BigIntegerField()),
                 ('applied', models.BooleanField(help_text="False for an opinion that left a colleague's label standing.")),
-                ('event', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='labels', to='labeling.event')),
+                ('event', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='labels', to='labeling.event')),
             ],
         ),
         migrations.CreateModel(
@@ -324,6 +324,7 @@ class Migration(migrations.Migration):
                 ('key', models.TextField(help_text='The name without regard to case and spacing.', null=True)),
                 ('colour', models.CharField(max_length=7)),
                 ('severity', models.CharField(choices=[('normal', 'Normal'), ('watch', 'Watch'), ('severe', 'Severe'), ('failure', 'Failure')], default='normal', max_length=8)),
+                ('withdrawn', models.BooleanField(default=False, help_text='The label that named it was undone, as with a typo.')),
                 ('merged_into', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='labeling.state')),
                 ('stream', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='states', to='labeling.stream')),
             ],
@@ -411,6 +412,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='baseline',
             constraint=models.UniqueConstraint(fields=('stream', 'fitted'), name='baseline_once'),
+        ),
+        migrations.AddIndex(
+            model_name='label',
+            index=models.Index(fields=['event', 'record_id'], name='label_by_event'),
         ),
         migrations.AddIndex(
             model_name='query',

@@ -52,7 +52,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('tag', models.UUIDField(default=uuid.uuid4, help_text='Names the model in caches. Ids can recur.', unique=True)),
                 ('origin', models.CharField(blank=True, help_text="The uploaded file's name. Blank means streams.", max_length=200)),
-                ('history', models.BinaryField(default=b'', help_text='The uploaded file, until the fit has ended.')),
+                ('history', models.BinaryField(default=b'', help_text='The uploaded file, until it is fitted.')),
                 ('horizon', models.PositiveIntegerField()),
                 ('kind', models.CharField(max_length=8)),
                 ('threshold', models.FloatField(default=0.5)),
