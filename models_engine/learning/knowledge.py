@@ -123,6 +123,17 @@ class Knowledge:
     def calibrated(self, confidence: Floats) -> Floats:
         return confidence if self.published else checks.calibrated(confidence, len(self.core.states), self.sharpness)
 
+    def distribution(self, probabilities: Floats) -> Floats:
+        """Calibrated, with a row per record. The other states share what the likeliest leaves, as they did before."""
+        top = self.calibrated(probabilities.max(axis=0))
+        others = np.arange(len(probabilities))[:, None] != probabilities.argmax(axis=0)
+        rest = (probabilities + 1e-200) * others
+        # Softening must not lift the runner-up over the likeliest state.
+        rest = np.minimum((1 - top) * rest / (rest.sum(axis=0) + 1e-300), top * (1 - 1e-9))
+        room = others * (top - rest)
+        rest += (1 - top - rest.sum(axis=0)) * room / (room.sum(axis=0) + 1e-300)
+        return np.where(others, rest, top).T
+
     def set_aside(self, values: Floats, labels: Ints, previous: Ints) -> None:
         """Keep bad data out of the statistics of all records."""
         self.core.observe(values[(previous == BAD_DATA) & (labels != BAD_DATA)])

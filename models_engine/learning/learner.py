@@ -21,7 +21,6 @@ from models_engine.learning.contract import (
     Scores,
 )
 from models_engine.learning.knowledge import Knowledge
-from models_engine.learning.memory import Memory
 
 MANY_LABELS = 200
 """From this many on, a state's profile is that of all its labels, not of the records in memory."""
@@ -89,24 +88,30 @@ class Learner:
         known, model = self._known, self._known.model
         if not model:
             return Explanation({}, float("nan"), NO_STATE, self._deviations(values, NO_STATE))
-        ids = np.array([id])
-        if len(rows := known.memory.find(ids)):
+        if len(rows := known.memory.find(np.array([id]))):
             reading, prior = known.consider(model, rows)
+            probabilities = known.distribution(known.probabilities(model, reading, prior, values[None]))
+            novelties = novelty.probability(reading.surprise)
         else:
-            alone = Memory.of(Records(ids, ids, values[None]), ids)
-            reading, prior = model.read(model.space.points(alone.values), alone), model.frequencies[:, None]
-        probabilities = known.probabilities(model, reading, prior, values[None])[:, 0]
-        best = int(probabilities.argmax())
-        top, others = known.calibrated(probabilities[best, None])[0], np.arange(len(probabilities)) != best
-        rest = probabilities * others + 1e-300
-        probabilities = np.where(others, (1 - top) * rest / rest[others].sum(initial=1e-300), top)
-        state = int(model.states[best])
+            probabilities, novelties = self.classify(values[None])
+        state = int(model.states[probabilities.argmax()])
         return Explanation(
-            dict(zip(model.states.tolist(), probabilities.tolist(), strict=True)),
-            float(novelty.probability(reading.surprise)[0]),
+            dict(zip(model.states.tolist(), probabilities[0].tolist(), strict=True)),
+            float(novelties[0]),
             state,
             self._deviations(values, state),
         )
+
+    def classify(self, values: Floats) -> tuple[Floats, Floats]:
+        """Judge each row alone: the probabilities, with a column per state in rising order, and the novelty."""
+        known, model = self._known, self._known.model
+        if not model:
+            raise InputError("No record has a label yet, so no state is known.")
+        points = model.space.points(values)
+        evidence = model.mixture.evidence(points) * model.frequencies[:, None]
+        probabilities = known.core.posterior(values).probabilities.T if known.published else evidence / evidence.sum(0)
+        surprise = model.familiar.surprise(points, np.zeros(len(values), np.int64))[1]
+        return known.distribution(probabilities), novelty.probability(surprise)
 
     def profiles(self) -> list[Profile]:
         return [self._profile(state) for state in sorted(self._known.core.states)]

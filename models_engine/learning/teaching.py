@@ -88,7 +88,7 @@ def _check(known: Knowledge, fitted: model.Model, rows: Ints, labels: Ints, kind
 
 
 def doubts(known: Knowledge, limit: int) -> list[Check]:
-    """Hide a share of the labels at a time, refit, and see which of them the model would firmly have called otherwise."""
+    """Hide a share of the labels at a time, refit, and see which of them the model firmly calls otherwise."""
     if len(known.core.states) < 2:
         return []
     rows, found = known.training_rows(), []

@@ -160,7 +160,7 @@ def test_a_long_labeled_import_gives_a_small_good_model():
 
 
 def test_a_state_outlives_its_remembered_labels():
-    values, truth = simulate([(1, 20_000), (2, 1000)], apart=8)
+    values, _ = simulate([(1, 20_000), (2, 1000)], apart=8)
     learner = started(values, 21_000)
     teach(learner, values, np.arange(20_000, 21_000), 2)
     forgotten = np.setdiff1d(np.arange(20_000, 21_000), learner._known.memory.ids - 1)[0]
