@@ -35,7 +35,7 @@ def replay(
     truth: Ints,
     labels: int,
     per: int,
-    progress: Callable[[int], object] = lambda records: None,
+    progress: Callable[[float], None] = lambda share: None,
 ) -> Replay:
     """Allow `labels` queries `per` so many records. Where the truth is `NO_STATE`, the answer is "cannot tell"."""
 
@@ -56,7 +56,7 @@ def replay(
             queries.append(query := Query(requests[0].id - 1, end, requests[0].kind))
             answer = np.array([truth[query.row] or CANNOT_TELL])
             learner.teach(records(np.array([query.row])), answer, np.array([NO_STATE]), [query.kind])
-        progress(end - start)
+        progress(end / len(values))
     return Replay(Scores.joined(parts), queries)
 
 
