@@ -43,8 +43,9 @@ def store(stream: Stream, batch: Batch, user: User | None = None) -> Receipt:
             given = np.array([codes.get(name, 0) for name in batch.labels])[order]
             labeled = given != 0
             if accepted < len(ids):
-                ids[labeled] = records.find(stream, times[labeled], values[labeled])
-            labels.bring(stream, ids[labeled], given[labeled], user)
+                # A resent file neither overrides a label nor brings back one that was removed.
+                ids[labeled] = records.find(stream, times[labeled], values[labeled], label_event=0)
+            labels.bring(stream, ids[labeled & (ids != 0)], given[labeled & (ids != 0)], user)
         background.changed(stream, "stored", "record_count", "label_count", "heard_at")
     stored = range(stream.first_id + before + 1, stream.first_id + stream.stored + 1)
     return Receipt(accepted, len(ids) - accepted, batch.rejected, stored)

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import BigIntegerField, Case, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast
 
@@ -21,6 +20,8 @@ from models_engine.learning import CANNOT_TELL
 LABELED, LABELED_PERIOD, REMOVED = "labeled", "labeled period", "removed label"
 """The actions that can be undone."""
 
+_ADD_HISTORY = "INSERT INTO labeling_label (event_id, applied, record_id, label, previous, previous_event)"
+
 
 def give(stream: Stream, record_id: int, name: str | None, user: User, note: str = "") -> Event:
     """Label a record unasked, which costs no budget. No name removes its label."""
@@ -35,15 +36,14 @@ def give(stream: Stream, record_id: int, name: str | None, user: User, note: str
 def label_one(stream: Stream, record_id: int, name: str | None, user: User, note: str, **details: Any) -> Event:
     """Label a record of a locked stream. If a colleague's label stands in the way, keep this as an opinion."""
     record = records.get(stream, record_id)
-    code = NO_LABEL if name is None else states.codes(stream, [name])[name]
-    names = states.names(stream)
+    code, names, named = _code(stream, name)
     # An answer to a query never replaces a colleague's label, even from an admin: it was given without seeing it.
     free = record.label in (NO_LABEL, CANNOT_TELL)
     applied = free or Record.objects.filter(_replaceable(stream, user, "query" not in details), pk=record.pk).exists()
     shown = {"state": names.get(record.state), "probability": record.probability, "novelty": record.novelty}
     action = REMOVED if name is None else LABELED
     details |= {"record": record.pk, "label": names.get(code), "previous": names.get(record.label), "shown": shown}
-    event = audit.log(user, action, stream, note=note, applied=applied, **details)
+    event = audit.log(user, action, stream, note=note, applied=applied, named=named, **details)
     before = {"previous": record.label, "previous_event": record.label_event}
     sql.insert(Label(event=event, record_id=record.pk, label=code, applied=applied, **before))
     if applied:
@@ -61,13 +61,14 @@ def give_period(stream: Stream, start: datetime, end: datetime, name: str, user:
         count, total = chosen.count(), period.count()
         if not count:
             raise InputError("Colleagues have labeled all of this period." if total else "No records in this period.")
-        code = states.codes(stream, [name])[name]
+        code, names, named = _code(stream, name)
         event = audit.log(
             user,
             LABELED_PERIOD,
             stream,
             note=note,
-            label=states.names(stream)[code],
+            label=names[code],
+            named=named,
             start=start.isoformat(),
             end=end.isoformat(),
             records=count,
@@ -79,16 +80,15 @@ def give_period(stream: Stream, start: datetime, end: datetime, name: str, user:
 
 
 def bring(stream: Stream, ids: Ints, codes: Ints, user: User | None) -> None:
-    """Give the labels that came with records, to those that have none. The stream must be locked."""
-    event = None
-    for code in np.unique(codes).tolist():
-        members = ids[codes == code].tolist()
-        for start in range(0, len(members), records.MAX_PARAMETERS):
-            # A resent file neither overrides a label nor brings back one that was removed.
-            chosen = Record.objects.filter(pk__in=members[start : start + records.MAX_PARAMETERS], label_event=0)
-            if event or chosen.exists():
-                event = event or audit.log(user, "sent labeled records", stream, records=len(ids))
-                _relabel(stream, chosen, event, Value(code), Value(event.pk))
+    """Give the labels that came with records, which have had none so far. The stream must be locked."""
+    ids, first = np.unique(ids, return_index=True)
+    if not len(ids):
+        return
+    event = audit.log(user, "sent labeled records", stream, records=len(ids))
+    records.update(ids, label=codes[first], label_event=np.full_like(ids, event.pk))
+    given = "SELECT label_event, TRUE, id, label, 0, 0 FROM labeling_record WHERE id BETWEEN %s AND %s"
+    sql.rows(f"{_ADD_HISTORY} {given} AND label_event = %s", [int(ids[0]), int(ids[-1]), event.pk])
+    stream.label_count += len(ids)
 
 
 def take_back(stream: Stream, event: Event, user: User) -> Event:
@@ -107,7 +107,16 @@ def take_back(stream: Stream, event: Event, user: User) -> Event:
     previous = Case(*renamed, default=F("previous"), output_field=BigIntegerField())
     code = Subquery(before.annotate(code=previous).values("code"))
     _relabel(stream, standing, undoing, code, Subquery(before.values("previous_event")))
+    if event.details.get("named"):
+        states.withdraw_if_unused(stream, event.details["named"])
     return undoing
+
+
+def _code(stream: Stream, name: str | None) -> tuple[int, dict[int, str], int | None]:
+    """The name's code, the names of all codes, and the code again if this very label brings its state into use."""
+    offered = {state.pk for state in states.offered(stream)}
+    code = NO_LABEL if name is None else states.codes(stream, [name])[name]
+    return code, states.names(stream), code if code > 0 and code not in offered else None
 
 
 def _replaceable(stream: Stream, user: User, as_admin: bool) -> Q:
@@ -121,11 +130,6 @@ def _relabel(stream: Stream, chosen: QuerySet[Record], event: Event, code: Any, 
     """Change any number of labels, and write their history, without the records leaving the database."""
     history = chosen.annotate(new=Cast(code, BigIntegerField())).values_list("pk", "new", "label", "label_event")
     select, parameters = history.query.sql_with_params()
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "INSERT INTO labeling_label (event_id, applied, record_id, label, previous, previous_event) "
-            f"SELECT {event.pk:d}, TRUE, chosen.* FROM ({select}) AS chosen",
-            parameters,
-        )
+    sql.rows(f"{_ADD_HISTORY} SELECT {event.pk:d}, TRUE, chosen.* FROM ({select}) AS chosen", parameters)
     stream.label_count += history.exclude(new=NO_LABEL).count() - chosen.exclude(label=NO_LABEL).count()
     chosen.update(label=code, label_event=given_by)

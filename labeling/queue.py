@@ -1,10 +1,7 @@
 """Keeping a stream's open queries equal to what its learner would ask now."""
 
-from dataclasses import dataclass
-from typing import Any
-
-from labeling import budgets, learners, reasons, records, sql
-from labeling.models import Query, Record, Stream
+from labeling import budgets, reasons, records, sql
+from labeling.models import Query, Stream
 from labeling.models.queries import SECOND_OPINION
 from models_engine.learning import Budget, Learner, Request
 
@@ -16,29 +13,16 @@ CURRENT = "stream_id = %s AND status IN ('open', 'leased', 'skipped')"
 Status = Query.Status
 
 
-@dataclass(frozen=True)
-class Wish:
-    requests: list[Request]
-    evidence: dict[int, dict[str, Any]]
-    """For each requested record that is not in the queue yet."""
-
-
-def wish(stream: Stream, learner: Learner) -> Wish:
+def wish(stream: Stream, learner: Learner) -> list[Request]:
     """Ask the learner. This is the slow half of a refresh, and holds no lock."""
     queries = sql.select(Query, CURRENT, stream.pk)
     taken = [query.record_id for query in queries if _stays(query)]
     skipped = {query.record_id for query in queries if query.status == Status.SKIPPED}
     budget = Budget(max(0, budgets.left(stream) - len(taken)), budgets.per_record(stream))
-    requests = learner.requests(budget, taken, skipped, DEPTH)
-    evidence = {}
-    if unseen := {request.id for request in requests[: budget.left]} - {query.record_id for query in queries}:
-        rows = records.read(stream, Record.objects.filter(pk__in=unseen))
-        for record_id, values in zip(rows.ids.tolist(), learners.inputs(stream, rows).values, strict=True):
-            evidence[record_id] = reasons.evidence(learner.explain(values, record_id))
-    return Wish(requests, evidence)
+    return learner.requests(budget, taken, skipped, DEPTH)
 
 
-def refresh(stream: Stream, wish: Wish) -> list[Request]:
+def refresh(stream: Stream, wished: list[Request]) -> list[Request]:
     """Raise and withdraw queries on a locked stream; return the urgent ones that the budget blocks.
 
     Leases, skips and labels may have come since the wish was made, so they are read again. The caller saves `due_at`.
@@ -47,17 +31,21 @@ def refresh(stream: Stream, wish: Wish) -> list[Request]:
     staying = [query for query in queries if _stays(query)]
     waiting = {query.record_id: query for query in queries if query.status != Status.SKIPPED and not _stays(query)}
     unwanted = {query.record_id for query in queries} - waiting.keys()
-    unwanted |= records.labeled([request.id for request in wish.requests])
-    requests = [request for request in wish.requests if request.id not in unwanted]
+    unwanted |= records.labeled([request.id for request in wished])
+    requests = [request for request in wished if request.id not in unwanted]
     room = max(0, budgets.left(stream) - len(staying))
     for rank, request in enumerate(requests[:room]):
         wanted = {"rank": rank, "kind": request.kind, "reason": request.reason, "urgent": request.urgent}
         query = waiting.pop(request.id, None)
         if query is None:
-            sql.insert(Query(stream=stream, record_id=request.id, evidence=wish.evidence.get(request.id, {}), **wanted))
-        elif query.status == Status.LEASED or any(getattr(query, name) != value for name, value in wanted.items()):
-            vars(query).update(wanted, status=Status.OPEN)
-            sql.save(query, *wanted, "status")
+            sql.insert(Query(stream=stream, record_id=request.id, evidence=reasons.evidence(request), **wanted))
+        elif (
+            query.status == Status.LEASED
+            or query.evidence["reference"] != request.reference
+            or any(getattr(query, name) != value for name, value in wanted.items())
+        ):
+            vars(query).update(wanted, status=Status.OPEN, evidence=reasons.evidence(request))
+            sql.save(query, *wanted, "status", "evidence")
     _withdraw(list(waiting.values()))
     running = budgets.period(stream)
     moments = [query.expires_at for query in staying if query.held] + [running.end if running else None]

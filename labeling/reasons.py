@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from labeling.models import Query, Stream
-from models_engine.learning import Explanation
+from models_engine.learning import Request
 
 DRIVERS = 3
 NOTABLE_DEVIATIONS = 2
 
 
-def evidence(explanation: Explanation) -> dict[str, Any]:
+def evidence(request: Request) -> dict[str, Any]:
     """The features furthest from the usual, by position and state id, so that a later renaming shows."""
-    size = np.nan_to_num(np.abs(explanation.deviations))
+    size = np.nan_to_num(np.abs(request.deviations))
     furthest = [int(feature) for feature in np.argsort(-size)[:DRIVERS] if size[feature] >= NOTABLE_DEVIATIONS]
-    drivers = [[feature, float(np.nan_to_num(explanation.deviations[feature]))] for feature in furthest]
-    return {"reference": explanation.reference, "drivers": drivers}
+    drivers = [[feature, float(np.nan_to_num(request.deviations[feature]))] for feature in furthest]
+    return {"reference": request.reference, "drivers": drivers}
 
 
 def sentence(query: Query, stream: Stream, names: dict[int, str]) -> str:

@@ -1,7 +1,7 @@
 """Records in and out of the database, as columns of arrays."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from labeling import sql
 from labeling.models import Record, Stream
 from labeling.models.streams import IDS_PER_STREAM
 from models_engine.arrays import Floats, Ints
+from models_engine.learning import Scores
 
 COLUMNS = ("id", "time", "data", "label", "taught", "state", "probability", "novelty")
 
@@ -41,7 +42,10 @@ class Rows:
         return len(self.ids)
 
     def __getitem__(self, which: slice | NDArray[Any]) -> Self:
-        return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
+        return type(self)(*(column[which] for column in vars(self).values()))
+
+    def scored(self, scores: Scores) -> Self:
+        return replace(self, states=scores.states, probabilities=scores.probabilities, novelties=scores.novelties)
 
 
 def join(parts: Sequence[Rows]) -> Rows:
@@ -140,13 +144,13 @@ def insert(stream: Stream, ids: Ints, times: Ints, values: Floats) -> int:
         return int(cursor.rowcount)
 
 
-def find(stream: Stream, times: Ints, values: Floats) -> Ints:
-    """The ids of stored records, given their times and values."""
+def find(stream: Stream, times: Ints, values: Floats, **conditions: Any) -> Ints:
+    """The ids of stored records, given their times and values. Zero for one that does not meet the conditions."""
     known: dict[tuple[int, int], int] = {}
     for start in range(0, len(times), MAX_PARAMETERS):
-        at = of(stream).filter(time__in=times[start : start + MAX_PARAMETERS].tolist())
+        at = of(stream).filter(time__in=times[start : start + MAX_PARAMETERS].tolist(), **conditions)
         known |= {(time, digest): pk for pk, time, digest in at.values_list("pk", "time", "digest")}
-    return np.array([known[key] for key in zip(times.tolist(), _digests(pack(values)), strict=True)], np.int64)
+    return np.array([known.get(key, 0) for key in zip(times.tolist(), _digests(pack(values)), strict=True)], np.int64)
 
 
 def _digests(data: list[bytes]) -> list[int]:

@@ -7,7 +7,7 @@ the pending work, so a step can be repeated, lost or killed at any moment.
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
 
@@ -19,9 +19,9 @@ from labeling import alerts, hindsight, learners, queue, records, sql, summaries
 from labeling.locks import locked, working_on
 from labeling.models import Query, Stream
 from labeling.records import Rows
-from models_engine.arrays import Ints
+from models_engine.arrays import Floats, Ints
 from models_engine.errors import InputError
-from models_engine.learning import Learner
+from models_engine.learning import Learner, Request
 
 STEP = 4096
 """The most records, and the most labels, in one step. Streams take turns step by step."""
@@ -83,10 +83,14 @@ def finish(stream_id: int, progress: Callable[[Stream], None] = lambda stream: N
 class Outcome:
     """What a step worked out, before any of it is stored."""
 
+    arrived: Rows
+    """The new records, scored before any label that came with them was known."""
     new: Rows
+    """The same in hindsight."""
     relabeled: Rows
-    revision: hindsight.Revision
-    wish: queue.Wish
+    corrected: Rows
+    revisited: int
+    requests: list[Request]
     complete: bool
 
 
@@ -121,19 +125,29 @@ def _work(stream: Stream, live: learners.Live) -> Outcome:
     # The first condition is spelt as in the index of unlearned records.
     relabeled = records.select(stream, f"NOT (label = taught) AND {span}", stream.first_id, cursor)
     new = records.select(stream, span, cursor, stream.first_id + stream.stored)
-    known = _states(learner) if len(relabeled) or new.labels.any() else None
-    if len(new):
-        scores = learner.observe(learners.inputs(stream, new))
-        new = replace(new, states=scores.states, probabilities=scores.probabilities, novelties=scores.novelties)
     live.scored = int(new.ids[-1]) - stream.first_id if len(new) == STEP else stream.stored
-    # In a rebuild the records still show what the old learner was taught; this one has nothing to unlearn.
-    labeled = new[new.labels != 0]
-    _teach(stream, learner, labeled, np.zeros_like(labeled.labels))
-    _teach(stream, learner, relabeled, relabeled.taught)
-    named = known is not None and known != _states(learner)
-    revision = hindsight.revise(stream, learner, new, live.scored, np.append(labeled.times, relabeled.times), named)
-    complete = live.scored == stream.stored and len(relabeled) < STEP
-    return Outcome(new, relabeled, revision, queue.wish(stream, learner), complete)
+    stretches, postponed = hindsight.around(stream, live.scored, relabeled.times)
+    complete = live.scored == stream.stored and len(relabeled) < STEP and not len(postponed)
+    relabeled = relabeled[~np.isin(relabeled.times, postponed)] if len(postponed) else relabeled
+    if len(new):
+        new = new.scored(learner.observe(learners.inputs(stream, new)))
+    labeled, revisited = new[new.labels != 0], stream.revisited
+    if len(labeled) or len(relabeled):
+        known = _states(learner)
+        # In a rebuild the records still show what the old learner was taught; this one has nothing to unlearn.
+        _teach(stream, learner, labeled, np.zeros_like(labeled.labels))
+        _teach(stream, learner, relabeled, relabeled.taught)
+        if _states(learner) != known:
+            revisited = 0  # So that a file imported without labels ends up coloured throughout.
+    if len(labeled):
+        # A large batch is its own neighbourhood, but for its beginning.
+        most = 1 if len(new) > hindsight.REACH else hindsight.STRETCHES
+        stretches = [new, *hindsight.around(stream, live.scored, labeled.times, most)[0], *stretches]
+    elif not len(new) and not stretches and hindsight.pending(stream):
+        stretch, revisited = hindsight.revisit(stream)
+        stretches = [stretch]
+    revised, corrected = hindsight.revise(stream, learner, stretches, new)
+    return Outcome(new, revised, relabeled, corrected, revisited, queue.wish(stream, learner), complete)
 
 
 def _states(learner: Learner) -> set[int]:
@@ -149,20 +163,28 @@ def _teach(stream: Stream, learner: Learner, rows: Rows, previous: Ints) -> None
 
 
 def _store(stream: Stream, live: learners.Live, outcome: Outcome) -> None:
-    new, relabeled = outcome.new, outcome.relabeled
-    first_time = new.ids > stream.first_id + stream.arrived
-    arrivals = new[first_time]
-    for rows, prefixes in ((arrivals, ["", "arrival_"]), (new[~first_time], [""])):
-        scores = {"state": rows.states, "probability": rows.probabilities, "novelty": rows.novelties}
-        records.update(rows.ids, **{prefix + name: scores[name] for prefix in prefixes for name in scores})
-    for rows in (new[new.labels != new.taught], relabeled):
-        records.update(rows.ids, taught=rows.labels)
-    stream.scored, stream.arrived = live.scored, max(stream.arrived, live.scored)
-    if len(stateless := new.ids[new.states == 0]):
+    arrived, new, relabeled, corrected = outcome.arrived, outcome.new, outcome.relabeled, outcome.corrected
+    again = int(np.searchsorted(new.ids, stream.first_id + stream.arrived, "right"))  # those scored before a rebuild
+    repeats, arrivals = new[:again], new[again:]
+    records.update(repeats.ids, taught=repeats.labels, **_scores(repeats))
+    # Setting `taught` makes the database check its index of unlearned records, which is wasted without labels.
+    taught = {"taught": arrivals.labels} if arrivals.labels.any() else {}
+    records.update(arrivals.ids, **taught, **_scores(arrivals), **_scores(arrived[again:], "arrival_"))
+    records.update(relabeled.ids, taught=relabeled.labels)
+    records.update(corrected.ids, **_scores(corrected))
+    stream.scored, stream.arrived, stream.revisited = live.scored, max(stream.arrived, live.scored), outcome.revisited
+    if len(stateless := arrived.ids[arrived.states == 0]):
         stream.stateless = max(stream.stateless, int(stateless[-1]) - stream.first_id)
-    hindsight.store(stream, outcome.revision)
-    summaries.refresh(stream, np.concatenate([new.ids, relabeled.ids, outcome.revision.rows.ids]))
-    alerts.review(stream, arrivals, queue.refresh(stream, outcome.wish))
+    summaries.refresh(stream, np.append(relabeled.ids, corrected.ids), new)
+    alerts.review(stream, arrivals, queue.refresh(stream, outcome.requests))
     unsaved = live.scored - live.saved
     if len(relabeled) or new.labels.any() or unsaved >= learners.CHECKPOINT_EVERY or (unsaved and not live.tag):
         learners.save(stream, live)
+
+
+def _scores(rows: Rows, prefix: str = "") -> dict[str, Ints | Floats]:
+    return {
+        f"{prefix}state": rows.states,
+        f"{prefix}probability": rows.probabilities,
+        f"{prefix}novelty": rows.novelties,
+    }

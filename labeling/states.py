@@ -9,6 +9,7 @@ from labeling import audit, background, learners, records, sql
 from labeling.errors import ConflictError
 from labeling.locks import locked
 from labeling.models import State, Stream, User
+from labeling.models.records import NO_LABEL
 from labeling.reading.batch import label_problem
 from models_engine.errors import InputError
 from models_engine.learning import BAD_DATA, CANNOT_TELL
@@ -29,9 +30,21 @@ def names(stream: Stream) -> dict[int, str]:
     return {code: name for name, code in RESERVED.items()} | dict(own)
 
 
+def offered(stream: Stream) -> list[State]:
+    """The states that an engineer chooses from, oldest first."""
+    return sql.select(State, "stream_id = %s AND merged_into_id IS NULL AND NOT withdrawn ORDER BY id", stream.pk)
+
+
+def withdraw_if_unused(stream: Stream, state_id: int) -> None:
+    """Stop offering a state that no record is labeled with. The next label with its name brings it back."""
+    if not records.of(stream).exclude(label=NO_LABEL).filter(label=state_id).exists():
+        stream.states.filter(pk=state_id).update(withdrawn=True)
+
+
 def codes(stream: Stream, wanted: Iterable[str]) -> dict[str, int]:
     """The code for each name, creating the states that are new. The stream must be locked."""
-    known = {state.key: state.merged_into_id or state.pk for state in sql.select(State, "stream_id = %s", stream.pk)}
+    existing = sql.select(State, "stream_id = %s", stream.pk)
+    known = {state.key: state.merged_into_id or state.pk for state in existing}
     found = {}
     for name in dict.fromkeys(wanted):
         key = key_of(name)
@@ -42,12 +55,14 @@ def codes(stream: Stream, wanted: Iterable[str]) -> dict[str, int]:
             colour = COLOURS[len(known) % len(COLOURS)]
             known[key] = stream.states.create(name=name.strip(), key=key, colour=colour).pk
         found[name] = RESERVED.get(key) or known[key]
+    if revived := [state.pk for state in existing if state.withdrawn and state.pk in found.values()]:
+        stream.states.filter(pk__in=revived).update(withdrawn=False)
     return found
 
 
 def create(stream: Stream, user: User, name: str, **settings: str) -> State:
     with locked(stream.pk) as stream:
-        if key_of(name) in RESERVED or stream.states.filter(key=key_of(name)).exists():
+        if key_of(name) in RESERVED or stream.states.filter(key=key_of(name), withdrawn=False).exists():
             raise ConflictError(f"The name “{name}” is in use already.")
         state = stream.states.filter(pk=codes(stream, [name])[name])
         state.update(**settings)
@@ -65,9 +80,9 @@ def change(state: State, user: User, **settings: str) -> State:
             if state.key in RESERVED:
                 raise InputError(f"“{settings['name']}” is an answer of its own, and cannot name a state.")
             namesake = stream.states.filter(key=state.key).exclude(pk=state.pk)
-            if namesake.filter(merged_into=None).exists():
+            if namesake.filter(merged_into=None, withdrawn=False).exists():
                 raise ConflictError(f"There is a state “{settings['name']}” already. Merge the two instead.")
-            namesake.update(key=None)  # A merged state gives up its claim to the name.
+            namesake.update(key=None)  # A merged or withdrawn state gives up its claim to the name.
         audit.log(user, "changed state", stream, state=state.name, to=settings)
         for field, value in settings.items():
             setattr(state, field, value)

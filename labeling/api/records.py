@@ -85,6 +85,7 @@ def _whole_number(request: Request, name: str, default: int, lowest: int, highes
 
 class Records(Endpoint):
     rules = {"GET": Rule.VIEWER, "POST": Rule.PUSH, "PUT": Rule.PUSH}
+    parser_classes = [push.Unparsed]
 
     @extend_schema(
         operation_id="streams_records_list",

@@ -38,7 +38,7 @@ class States(Endpoint):
     @extend_schema(responses=StateReply(many=True))
     def get(self, request: Request, stream: Stream) -> Response:
         """The states, oldest first."""
-        return Response([describe(state) for state in stream.states.filter(merged_into=None)])
+        return Response([describe(state) for state in states.offered(stream)])
 
     @extend_schema(request=StateSettings, responses={201: StateReply})
     def post(self, request: Request, stream: Stream) -> Response:

@@ -24,9 +24,12 @@ class Event(models.Model):
 class Label(models.Model):
     """What one event said of one record, in the codes of `Record.label`."""
 
-    event = models.ForeignKey(Event, models.PROTECT, related_name="labels")
+    event = models.ForeignKey(Event, models.PROTECT, related_name="labels", db_index=False)
     record_id = models.BigIntegerField(db_index=True)
     label = models.BigIntegerField()
     previous = models.BigIntegerField()
     previous_event = models.BigIntegerField()
     applied = models.BooleanField(help_text="False for an opinion that left a colleague's label standing.")
+
+    class Meta:
+        indexes = [models.Index(fields=["event", "record_id"], name="label_by_event")]

@@ -103,6 +103,7 @@ class State(models.Model):
     key = models.TextField(null=True, help_text="The name without regard to case and spacing.")
     colour = models.CharField(max_length=7)
     severity = models.CharField(max_length=8, choices=Severity, default=Severity.NORMAL)
+    withdrawn = models.BooleanField(default=False, help_text="The label that named it was undone, as with a typo.")
     # A merged state stays, so that the history keeps its name and a label with that name finds its heir.
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
 

@@ -85,6 +85,14 @@ def test_undo_leaves_a_later_label_alone(engineer, stream, ids):
     assert labels(engineer, stream)[0] == "normal"
 
 
+def test_undoing_a_typo_takes_its_state_off_the_list(engineer, stream, ids):
+    event = label(engineer, ids[0], "clod").json()["event"]
+    engineer.post(f"streams/deck/events/{event}/undo/")
+    assert engineer.get("streams/deck/states/") == []
+    label(engineer, ids[1], "clod")
+    assert [state["name"] for state in engineer.get("streams/deck/states/")] == ["clod"]
+
+
 def test_labels_sent_for_stored_records_are_added_but_override_nothing(admin, stream, ids):
     label(admin, ids[0], "cold")
     assert admin.push(stream, readings(30, label="normal"))["duplicates"] == 30
@@ -116,4 +124,4 @@ def test_merged_states_are_relearned_as_one(admin, stream, ids):
 
     assert learned(stream) == {"cold": 4}
     assert {record["state"] for record in admin.records(stream)} == {"cold"}
-    assert [state["name"] for state in admin.get("streams/deck/states/")] == ["cold", "normal"]
+    assert [state["name"] for state in admin.get("streams/deck/states/")] == ["cold"]
