@@ -10,6 +10,7 @@ from labeling.access import Rule
 from labeling.api import states, streams
 from labeling.models import Role, Stream, Structure
 from labeling.pages.base import page, show, user_of
+from labeling.states import offered
 
 
 @page(Rule.SIGNED_IN)
@@ -54,7 +55,7 @@ def model(request: HttpRequest, stream: Stream) -> HttpResponse:
 
 
 def _about(stream: Stream) -> dict[str, Any]:
-    return streams.describe(stream) | {"states": [states.describe(s) for s in stream.states.filter(merged_into=None)]}
+    return streams.describe(stream) | {"states": [states.describe(state) for state in offered(stream)]}
 
 
 def _overview(request: HttpRequest, structure: Structure | None) -> HttpResponse:

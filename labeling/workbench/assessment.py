@@ -68,6 +68,9 @@ class Disagreement:
 @dataclass(frozen=True)
 class Assessment:
     checks: int
+    routine: int
+    """The checks that came from routine queries, which are a fair sample of the stream."""
+    routine_right: int
     accuracy: Accuracy | None
     confusion: list[Confusion]
     reliability: Reliability | None
@@ -80,10 +83,13 @@ def assess(stream: Stream) -> Assessment:
     learner, names = learners.current(stream), states.names(stream)
     checks = [check for check in learner.checks() if check.predicted > 0 and check.label > 0]
     right = np.array([check.predicted == check.label for check in checks])
+    routine = np.array([check.kind == "routine" for check in checks], bool)
     said = [check.probability for check in checks]
     pairs = Counter((check.label, check.predicted) for check in checks)
     return Assessment(
         checks=len(checks),
+        routine=int(routine.sum()),
+        routine_right=int(right[routine].sum()),
         accuracy=_accuracy(right, stream.label_count) if len(checks) >= ENOUGH else None,
         confusion=[Confusion(names[label], names[predicted], count) for (label, predicted), count in pairs.items()],
         reliability=reliability(said, right, bins=5) if len(checks) >= ENOUGH_FOR_RELIABILITY else None,

@@ -16,7 +16,8 @@ from labeling.api.base import Endpoint, Input, valid
 from labeling.api.workbench import parameters
 from labeling.api.workbench.shapes import extended, shape
 from labeling.models import Stream
-from labeling.workbench.context import Context, Surroundings, context, surroundings, wait_until_learned
+from labeling.workbench.context import Context, context
+from labeling.workbench.surroundings import Surroundings, surroundings, wait_until_learned
 
 MAX_WAIT, MAX_REACH = 1000, 1000
 

@@ -1,6 +1,6 @@
 import pytest
 
-from labeling.workbench import context
+from labeling.workbench import examples
 from tests.client import readings, settle
 
 
@@ -28,6 +28,26 @@ def test_the_feature_that_is_off_drives_the_record(admin, viewer, taught):
     assert about(viewer, taught[-1], "feature=f1")["neighbours"]["values"][-1] == [0.1]
 
 
+def test_the_reason_gives_the_same_figure_as_the_drivers(admin, stream):
+    admin.patch("streams/deck/", {"strategy": "likelihood"})
+    admin.push(stream, readings(8, label="normal"))
+    admin.push(stream, readings(1, 40, start=8))
+    query = admin.next_query(stream)
+    admin.push(stream, readings(50, start=9, label="normal"))
+    found = about(admin, query["record"])
+    driver = found["drivers"][0]
+    assert f"{driver['feature']} is {driver['deviation']:.1f} deviations above normal" in found["reason"]
+
+
+def test_a_typical_record_is_plotted_by_what_tells_the_states_apart(admin, stream):
+    rows = readings(40, label="normal") + readings(40, start=40, label="cold")
+    for row in rows[40:]:
+        row["values"]["f2"] += 10
+    admin.push(stream, [*rows, {"time": "2024-01-01T00:10:30Z", "values": {"f1": 1.5, "f2": 0}}])
+    found = about(admin, admin.records(stream)[11])
+    assert (found["drivers"][0]["feature"], found["plotted"][0]) == ("f1", "f2")
+
+
 def test_similar_records_are_labeled_ones_nearby_and_never_the_record_itself(viewer, taught):
     similar = about(viewer, taught[102])["similar"]
     assert [one["label"] for one in similar] == ["cold"] * 4
@@ -35,7 +55,7 @@ def test_similar_records_are_labeled_ones_nearby_and_never_the_record_itself(vie
 
 
 def test_a_rare_state_is_among_the_examples_of_a_heavily_labeled_stream(viewer, taught, monkeypatch):
-    monkeypatch.setattr(context, "EXAMPLES", 10)
+    monkeypatch.setattr(examples, "EXAMPLES", 10)
     labels = about(viewer, taught[-1])["examples"]["labels"]
     assert labels.count("cold") == 5
     assert 5 <= labels.count("normal") <= 7

@@ -52,7 +52,7 @@ function pauses(times) {
   const steps = times.slice(1).map((time, row) => (Date.parse(time) - Date.parse(times[row])) / 1000);
   const usual = [...steps].sort((one, other) => one - other)[Math.floor(steps.length / 2)];
   const long = steps.map((seconds, row) => ({ x: row + 0.5, seconds })).filter(({ seconds }) => usual && seconds > GAP * usual);
-  return long.sort((one, other) => other.seconds - one.seconds).slice(0, 3);
+  return long.sort((one, other) => other.seconds - one.seconds).slice(0, 2);
 }
 
 function ticks(times) {
@@ -95,7 +95,7 @@ export function drawSeries(node, record, context, mark) {
     for (const state of measured) {
       const [low, high] = [Math.max(band(state, place)[0], range[0]), Math.min(band(state, place)[1], range[1])];
       if (low >= high) continue;
-      shapes.push({ type: "rect", layer: "below", xref: "paper", x0: 0, x1: 1, yref: yaxis, y0: low, y1: high, fillcolor: state.colour, opacity: 0.14, line: { width: 0 } });
+      shapes.push({ type: "rect", layer: "below", xref: "paper", x0: 0, x1: 1, yref: yaxis, y0: low, y1: high, fillcolor: `${state.colour}22`, line: { color: `${state.colour}70`, width: 0.7 } });
       const line = (13 * (range[1] - range[0])) / (height - HEADER);
       const clear = (at) => at > range[0] && at < range[1] && names.every((name) => Math.abs(name.y - at) > 0.99 * line);
       const free = [0, 0.5, -0.5, 1, -1, 2, -2].map((shift) => (low + high) / 2 + shift * line).find(clear);
@@ -112,7 +112,7 @@ export function drawSeries(node, record, context, mark) {
   const upright = (at, line, more) => ({ type: "line", layer: "below", x0: at, x1: at, yref: "paper", y0: 0, y1: 1 - header, line, ...more });
   shapes.push(upright(here, { color: INK, width: 1 }));
   for (const { x: at, seconds } of pauses(neighbours.times)) {
-    const label = { text: `pause of ${duration(seconds)}`, font: { size: 10, color: MUTED }, textposition: "start", xanchor: "left", yanchor: "bottom" };
+    const label = { text: ` pause: ${duration(seconds)} `, font: { size: 10, color: MUTED }, textposition: "start", textangle: 0, xanchor: at < x.length / 2 ? "left" : "right", yanchor: "bottom" };
     shapes.push(upright(at, { color: MUTED, width: 1, dash: "dot" }, { label }));
   }
   layout.xaxis = fixed({ range: span, anchor: traces.at(-1).yaxis, showgrid: false, showline: true, linecolor: GRID, ...ticks(neighbours.times) });

@@ -21,6 +21,7 @@ new ResizeObserver(([{ target }]) => {
 export async function showRecord(shown, { answer, plot }) {
   const { record, query, context } = shown;
   const mark = marksOf(context.states);
+  if (matchMedia("(max-height: 720px)").matches) context.plotted.splice(2); // Three would be too flat to read.
   // A second opinion is worth most if it is given without seeing the first.
   const blind = query?.kind === "second opinion";
   byId("idle").hidden = true;
@@ -58,7 +59,7 @@ function showQuestion({ record, query, context }, blind, mark) {
   const origin = location.pathname.startsWith("/streams/") ? "Show in the history" : `${stream.structure_name} / ${stream.name}`;
   fill(byId("origin"), link(`/streams/${stream.slug}/?${period}`, origin));
   const standing = record.label ? ["Labeled ", chip(mark(record.label)), "."] : ["This record has no label."];
-  fill(byId("reason"), query ? [element("strong", {}, "Why this record: "), query.reason] : standing);
+  fill(byId("reason"), query ? [element("strong", {}, "Why this record: "), context.reason ?? query.reason] : standing);
   byId("budget").textContent = query ? `Budget left: ${count(stream.budget_left)}` : "Costs no budget";
   byId("instructions").hidden = !stream.instructions;
   if (byId("instructions").lastElementChild.textContent !== stream.instructions) byId("instructions").open = context.states.length <= 5;
@@ -121,7 +122,7 @@ function showPickers({ record, context }, plot) {
   const offered = stream.features.filter((name) => !stream.retired.includes(name));
   const seen = neighbours.values[neighbours.ids.indexOf(record.id)];
   // The lists can be long, so they are built again only for other features.
-  if (byId("pickers").dataset.features !== JSON.stringify(offered)) {
+  if (byId("pickers").dataset.features !== JSON.stringify(offered) || byId("pickers").children.length !== plotted.length) {
     const select = (place) => element("select", { "aria-label": `Feature in plot ${place + 1}` }, offered.map((name) => new Option(name, name)));
     fill(byId("pickers"), plotted.map((_, place) => element("div", {}, select(place), element("strong"), element("small", {}, "after the baseline"))));
     byId("pickers").dataset.features = JSON.stringify(offered);

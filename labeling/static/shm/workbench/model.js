@@ -86,6 +86,7 @@ function showDisagreements(disagreements) {
 async function load() {
   const model = await api("GET", `streams/${stream.slug}/model/`);
   for (const node of document.querySelectorAll("[data-checks]")) node.textContent = count(model.checks);
+  byId("routine").textContent = model.routine ? `${count(model.routine_right)} of ${count(model.routine)} right` : "none yet";
   byId("reviews").textContent = count(model.doubts.length + model.disagreements.length);
   if (section("accuracy", model.accuracy)) showAccuracy(model.accuracy);
   else fill(byId("estimate"), element("small", {}, "Too few labels to tell"));
