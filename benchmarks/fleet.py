@@ -113,10 +113,12 @@ def hold(site, streams, every, seconds):
     print(f"{total:,} records in {steps:,} steps and {elapsed:.0f} s")
     for name, sample in (("due to acknowledged", replies), ("acknowledged to scored", watch.lags)):
         print(f"{name}: p50 {np.percentile(sample, 50) * 1e3:,.0f} ms, p99 {np.percentile(sample, 99) * 1e3:,.0f} ms")
-    print("process   CPU ms per record  idle CPU  memory MB")
+    print("process   CPU ms per record  per step  idle CPU  memory MB")
     for name, spent, share in zip(site.processes, busy, idle, strict=True):
-        print(f"{name:9} {spent / total * 1e3:17.2f} {share:9.1%} {megabytes[name]:10.0f}")
-    return Costs(dict(zip(site.processes, busy / total, strict=True)), record_bytes(site))
+        print(f"{name:9} {spent / total * 1e3:17.2f} {spent / steps * 1e3:9.2f} {share:9.1%} {megabytes[name]:10.0f}")
+    # Workers that fall behind take several records in a step. Sizing must not count on that.
+    units = [total if name == "web" else min(steps, total) for name in site.processes]
+    return Costs(dict(zip(site.processes, busy / units, strict=True)), record_bytes(site))
 
 
 def record_bytes(site):

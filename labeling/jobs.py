@@ -3,11 +3,11 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -70,8 +70,11 @@ def _heartbeat(job: Job) -> Iterator[Progress]:
 
     def beat() -> None:
         while not finished.wait(HEARTBEAT_SECONDS):
-            with suppress(DatabaseError), writing():
-                Job.objects.filter(pk=job.pk).update(alive_at=timezone.now(), progress=job.progress)
+            try:
+                with writing():
+                    Job.objects.filter(pk=job.pk).update(alive_at=timezone.now(), progress=job.progress)
+            except (InterfaceError, OperationalError):
+                connection.close()  # The next beat connects again.
         connection.close()
 
     thread = threading.Thread(target=beat, name=f"job-{job.pk}-heartbeat", daemon=True)

@@ -1,7 +1,11 @@
 """The Celery app. docker-compose.yml has the commands that start its workers."""
 
 import os
+import signal
 import ssl
+import threading
+import time
+from typing import Any
 
 from celery import Celery, signals
 from kombu import Queue
@@ -41,3 +45,16 @@ def use_one_thread(**_: object) -> None:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(1)  # Streams advance in parallel by process.
+
+
+@signals.worker_ready.connect
+def end_with_beat(sender: Any, **_: object) -> None:
+    """Celery does not replace a dead beat process. Without it nothing sweeps, so have the whole service restarted."""
+    if beat := sender.controller.beat:
+
+        def watch() -> None:
+            while beat.is_alive():  # It closes its end of the pipe that `join` would watch.
+                time.sleep(1)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=watch, daemon=True).start()

@@ -1,12 +1,12 @@
 """What is done for every request."""
 
 import errno
-import logging
 from collections.abc import Callable
 
 from django.core.exceptions import DisallowedHost
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.utils.log import log_response
 
 POLICY = (
     # Plotly styles its drawings inline, and saves them as images through data: and blob: addresses.
@@ -14,8 +14,6 @@ POLICY = (
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 RETRY_AFTER = {"Retry-After": "5"}
-
-log = logging.getLogger(__name__)
 
 
 class Frame:
@@ -42,13 +40,10 @@ class Frame:
         disk_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         if not (disk_full or isinstance(error, OperationalError | InterfaceError)):
             return None
-        log.error("The database or disk cannot be used: %s", str(error).partition("\n")[0])
-        return unavailable(request)
-
-
-def unavailable(request: HttpRequest) -> HttpResponse:
-    detail = "The database cannot be reached, or its disk is full. Try again in a moment; sending twice is harmless."
-    return _refusal(request, 503, detail, RETRY_AFTER)
+        detail = "The database cannot be reached, or its disk is full. Try again in a moment."
+        response, cause = _refusal(request, 503, detail, RETRY_AFTER), str(error).partition("\n")[0]
+        log_response("Service Unavailable: %s: %s", request.path, cause, response=response, request=request)
+        return response
 
 
 def _refusal(request: HttpRequest, status: int, detail: str, headers: dict[str, str] | None = None) -> HttpResponse:

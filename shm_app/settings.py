@@ -165,10 +165,12 @@ LOGGING = {
     "formatters": {
         "plain": {"class": "shm_app.logs.Discreet", "format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
     },
+    "filters": {"first line": {"()": "shm_app.logs.FirstLine"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
+        "celery.beat": {"filters": ["first line"]},
         "labeling": {"level": "INFO"},
         "shm_app": {"level": "INFO"},
         "waitress.queue": {"level": "ERROR"},

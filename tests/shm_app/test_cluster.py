@@ -101,6 +101,15 @@ def test_without_the_database_the_answer_is_503(cluster):
     assert not any(secret in cluster.processes["web"].log.read_text() for secret in (password, sensor.secret))
 
 
+def test_the_beat_service_ends_if_only_its_timer_dies(cluster):
+    service = cluster.processes["beat"]
+    assert service.child.poll() is None
+    for child in service.family()[1:]:
+        child.kill()
+    service.child.wait(60)
+    service.start()
+
+
 def test_eight_labelers_on_two_web_processes_share_no_record_and_keep_the_budget(cluster):
     outcome = contention.race_labelers(cluster, budget=28)
     assert outcome == {"budget": 28, "handed out": 28, "charged": 28, "given twice": 0, "ahead of the budget": 0}
