@@ -50,7 +50,7 @@ class Reading(Input):
 
 def reading(given: dict[str, Any], zone: ZoneInfo) -> tuple[ZoneInfo, Options]:
     """From a valid `Reading`."""
-    plain = {name: given.get(name) or None for name in ("date_order", "decimal", "encoding", "sheet")}
+    plain = {name: given[name] for name in ("date_order", "decimal", "encoding", "sheet") if given.get(name)}
     options = Options(**plain, columns=column_pairs(given.get("column", [])), ignore=given.get("ignore", []))
     return ZoneInfo(given["time_zone"]) if "time_zone" in given else zone, options
 

@@ -81,8 +81,7 @@ def load(entry: Import, file: "Records", progress: jobs.Progress) -> None:
             progress(file.progress)
         with locked(entry.stream_id) as stream:
             if _end(entry, status=Import.Status.IMPORTED, notes=file.notes):
-                counts = {"records": entry.accepted, "duplicates": entry.duplicates, "rejected": entry.rejected}
-                audit.log(entry.user, "imported file", stream, file=entry.name, **counts)
+                audit.log(entry.user, "imported file", stream, file=entry.name, records=entry.accepted)
 
 
 def _store(entry: Import, number: int, batch: Batch) -> None:
@@ -95,7 +94,7 @@ def _store(entry: Import, number: int, batch: Batch) -> None:
         events = Event.objects.filter(stream=stream)
         latest = events.aggregate(latest=Max("pk"))["latest"] or 0
         receipt = claims.store_imported(entry, stream, batch)
-        entry.label_events += events.filter(pk__gt=latest, labels__isnull=False).values_list("pk", flat=True).distinct()
+        entry.label_events += events.filter(pk__gt=latest).values_list("pk", flat=True)
         entry.batches += 1
         entry.accepted += receipt.accepted
         entry.duplicates += receipt.duplicates

@@ -56,8 +56,8 @@ def chunk_rows(width: int) -> int:
 
 
 def text_columns(rows: Sequence[Sequence[str]], width: int) -> list[pl.Series]:
-    columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))[:width]
-    columns += [[""] * len(rows)] * (width - len(columns))
+    columns = list(zip_longest(*rows, fillvalue=""))[:width]
+    columns += [("",) * len(rows)] * (width - len(columns))
     return [pl.Series(cells, dtype=pl.String) for cells in columns]
 
 

@@ -116,15 +116,19 @@ def _value_columns(rows: list[list[str]]) -> list[int]:
 
 def _is_clean_data(row: list[str], valued: list[int]) -> bool:
     cells = [row[index] for index in valued if index < len(row) and not is_missing(row[index])]
-    return 2 * len(cells) > len(valued) and all(map(is_value, cells))
+    return 2 * len(cells) > len(valued) and all(map(is_value, cells)) and not _has_known_name(row)
+
+
+def _has_known_name(row: list[str]) -> bool:
+    """Sensors are sometimes named by numbers, such as their depths. Then only such a name marks the header."""
+    return any(is_time_name(cell) or name_key(cell) == "label" for cell in row)
 
 
 def _could_be_names(row: list[str], valued: list[int]) -> bool:
     cells = [row[index] for index in valued if index < len(row) and row[index]]
-    if 2 * len(cells) < len(valued) or any(map(is_date, row)):
+    if 2 * len(cells) < len(valued) or any(is_date(cell) or is_time_of_day(cell) for cell in row):
         return False
-    # Sensors are sometimes named by a number, such as their depth.
-    return any(map(is_time_name, row)) or 2 * sum(map(is_value, cells)) < len(cells)
+    return _has_known_name(row) or 2 * sum(map(is_value, cells)) < len(cells)
 
 
 def _describes_columns(rows: list[list[str]], index: int, valued: list[int]) -> bool:
@@ -132,11 +136,8 @@ def _describes_columns(rows: list[list[str]], index: int, valued: list[int]) -> 
     for column, cell in enumerate(rows[index]):
         if is_number(cell) or is_date(cell) or (column in valued and any(map(is_number, cell.split()))):
             return False
-        if (
-            column not in valued
-            and not is_missing(cell)
-            and [cell] in (row[column : column + 1] for row in rows[index + 1 :])
-        ):
+        below = (row[column] for row in rows[index + 1 :] if column < len(row))
+        if column not in valued and not is_missing(cell) and cell in below:
             return False
     return True
 
@@ -145,4 +146,4 @@ def _merit(row: list[str]) -> tuple[bool, bool, int]:
     cells = [cell for cell in row if cell]
     units = 2 * sum(1 < len(cell) < 12 and bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
     words = {cell for cell in cells if not is_value(cell)}
-    return any(map(is_time_name, cells)) and len(cells) > 1, not units, len(words)
+    return _has_known_name(cells) and len(cells) > 1, not units, len(words)

@@ -70,6 +70,8 @@ class Records:
         notes = self.grid.notes + [
             f"The column {c.name!r} {c.reason}, so it is left out." for c in self.columns if c.reason
         ]
+        if all(name.startswith("column ") for name in self.grid.names):
+            notes.append("The file has no header, so its columns are numbered.")
         if unknown := self.names("unknown"):
             notes.append(f"Left out, because the stream has no such feature: {listed(unknown, 100)}.")
         if self.absent:

@@ -1,7 +1,7 @@
 """Excel workbooks. The first visible sheet that holds numbers is read."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 
@@ -71,7 +71,8 @@ def _sample(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
-    for row, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for row, cells in enumerate(rows, 1):
         yield row, [_text(cell) for cell in cells]
 
 

@@ -77,6 +77,7 @@ def test_a_sensor_that_starts_late_is_a_feature():
 
 def test_sensors_may_be_named_by_numbers_or_alike():
     assert read("time,5,25,T,T\n2024-01-01,1,2,3,4\n").features == ["5", "25", "T", "T (column 5)"]
+    assert read("10,20,label\n1.5,2.5,cold\n").values == [[1.5, 2.5]]
 
 
 def test_a_users_own_state_column_is_a_feature():
