@@ -74,7 +74,7 @@ def test_old_history_pages_nobody(admin, stream, cracked, clock):
 
 
 def test_a_late_record_is_not_the_present_and_a_wrong_clock_blinds_nothing(admin, stream, cracked, live, clock):
-    live(60)
+    live(60, label="normal")
     admin.push(stream, readings(3, label="cracked", origin=clock.now - timedelta(minutes=50, seconds=30)))
     admin.push(stream, readings(1, label="normal", origin=clock.now + timedelta(days=900)))
     assert ongoing() == []
@@ -143,6 +143,14 @@ def test_only_a_run_of_unfamiliar_records_alerts(stream, cracked, clock):
     for _ in range(3):
         review(stream, clock, [0], novelty=0.9)
         assert ongoing("unfamiliar") == [True]
+
+
+def test_something_new_without_budget_alerts_on_both_counts(admin, cracked, live):
+    admin.patch("streams/deck/", {"budget": {"labels": 0, "unit": "total"}})
+    live(10, label="normal")
+    for _ in range(3):
+        live(6, -80)
+    assert (ongoing("unfamiliar"), ongoing("budget")) == ([True], [True])
 
 
 def test_a_blocked_query_is_one_episode_while_budget_trickles_in_and_ends_with_a_top_up(admin, stream, live, clock):
