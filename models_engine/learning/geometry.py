@@ -6,12 +6,14 @@ from scipy.linalg import lapack
 from models_engine.arrays import Floats
 
 
-def squared_distances(first: Floats, second: Floats) -> Floats:
-    """Between each row of the first and each row of the second."""
-    distances = first @ (-2 * second.T)
-    distances += np.einsum("ij,ij->i", first, first)[:, None]
-    distances += np.einsum("ij,ij->i", second, second)
-    return np.maximum(distances, 0, out=distances)
+def squared_distances(first: Floats, second: Floats, floor: float = 0) -> Floats:
+    """Between each row of the first and each row of the second, plus a constant. One product does all the work."""
+    left, right = np.ones((len(first), first.shape[1] + 2)), np.ones((second.shape[1] + 2, len(second)))
+    left[:, 2:], right[2:] = -2 * first, second.T
+    # The margin keeps rounding from making a distance negative.
+    left[:, 0] = np.einsum("ij,ij->i", first, first) * (1 + 1e-13) + floor
+    right[1] = np.einsum("ij,ij->j", right[2:], right[2:]) * (1 + 1e-13)
+    return left @ right
 
 
 def whitener(covariance: Floats) -> Floats:

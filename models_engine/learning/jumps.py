@@ -50,7 +50,7 @@ class Scan:
 
 def score(whitened: Floats) -> Floats:
     """About 0 for a usual difference. Scaled so that chance values are about as large for any number of features."""
-    return np.asarray(np.log(np.einsum("...i,...i", whitened, whitened) + 1e-3) * whitened.shape[-1] ** 0.25)
+    return np.asarray(np.log(np.square(whitened) @ np.ones(whitened.shape[-1]) + 1e-3) * whitened.shape[-1] ** 0.25)
 
 
 def moved(levels: Floats, origins: Floats, yardstick: Floats) -> Floats:
@@ -67,20 +67,26 @@ def running_total(scores: Floats) -> Floats:
     return np.cumsum(np.where(scores > THRESHOLD - 2, size(scores), 0)) / 5
 
 
-def scan(values: Floats, first: int, count: int) -> Scan:
-    """Score the last `count` of some consecutive records, of which the first is at position `first` in the stream."""
+def scan(values: Floats, first: int, count: int, latest: Floats | None = None) -> Scan:
+    """Score the last `count` of some consecutive records, of which the first is at position `first` in the stream.
+
+    `latest` are the yardsticks of the record before these. They serve again if all lie in its block.
+    """
     features, offset = values.shape[1], (first + len(values) - count) % BLOCK
     wanted = -(-(offset + count) // BLOCK)
     lead = CONTEXT - BLOCK + offset
     rows = np.arange(-lead, wanted * BLOCK - offset) + len(values) - count
-    values = _filled(values)[np.clip(rows, 0, len(values) - 1)]
+    values = _filled(values).take(rows, axis=0, mode="clip")
     # Working on steps keeps a constant feature's differences at exactly zero.
     steps = _known(np.diff(values, axis=0, prepend=values[:1]))
     weights = _weights(PACES)
-    past = weights[:3, None] @ steps[_windows(0, PAST + wanted - 1)]
-    present = weights[1:, None] @ steps[_windows(GUARD + PAST * BLOCK, wanted)]
-    counts = (rows[REACH : REACH + past.shape[1] * BLOCK] > 0).reshape(-1, BLOCK).sum(axis=1)
-    yardsticks = _yardsticks(past, counts, wanted)
+    present = weights[1:, None] @ steps.take(_windows(GUARD + PAST * BLOCK, wanted), axis=0)
+    if latest is not None and offset and wanted == 1:
+        yardsticks = latest[:, None]
+    else:
+        past = weights[:3, None] @ steps.take(_windows(0, PAST + wanted - 1), axis=0)
+        counts = (rows[REACH : REACH + past.shape[1] * BLOCK] > 0).reshape(-1, BLOCK).sum(axis=1)
+        yardsticks = _yardsticks(past, counts, wanted)
     asked = slice(offset, offset + count)
     levels = values[lead : lead + count] - present[2:].reshape(2, -1, features)[:, asked]
     return Scan(score(present[:2] @ yardsticks).reshape(2, -1)[:, asked], levels, yardsticks, offset)

@@ -70,7 +70,10 @@ class Memory:
         return len(self.ids)
 
     def __getitem__(self, rows: slice | Ints | Bools) -> "Memory":
-        return Memory(*(column[rows] for column in vars(self).values()))
+        if isinstance(rows, slice):
+            return Memory(*[column[rows] for column in vars(self).values()])
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Memory(*[column.take(index, axis=0) for column in vars(self).values()])
 
     def __add__(self, later: "Memory") -> "Memory":
         return Memory(*map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True)))
@@ -82,10 +85,15 @@ class Memory:
     @property
     def sound_values(self) -> Floats:
         """With bad data as missing."""
-        return np.where((self.labels == BAD_DATA)[:, None], np.nan, self.values)
+        bad = self.labels == BAD_DATA
+        return np.where(bad[:, None], np.nan, self.values) if bad.any() else self.values
 
     def askable(self) -> Bools:
-        return np.asarray((self.labels == NO_STATE) & ~np.isnan(self.values).all(axis=1))
+        """Without a label, and with at least one value."""
+        free: Bools = self.labels == NO_STATE
+        suspects = np.flatnonzero(np.isnan(self.values[:, 0]))
+        free[suspects[np.isnan(self.values[suspects]).all(axis=1)]] = False
+        return free
 
     def find(self, ids: Ints) -> Ints:
         """The rows of those records that are kept."""

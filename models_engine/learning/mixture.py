@@ -70,11 +70,12 @@ class Mixture:
     def evidence(self, points: Floats) -> Floats:
         """How each record's values alone divide between the states."""
         points, features = points @ self.whitener, points.shape[1]
-        residuals = points @ self.shapes - self.means[:, None] @ self.shapes
-        density = -(features + TAILS) / 2 * np.log1p(np.einsum("kni,kni->kn", residuals, residuals) / TAILS)
+        residuals = self.shapes.swapaxes(1, 2) @ points.T
+        residuals -= (self.means[:, None] @ self.shapes).swapaxes(1, 2)
+        density = -(features + TAILS) / 2 * np.log1p(np.einsum("kin,kin->kn", residuals, residuals) / TAILS)
         density += np.log(self.shapes.diagonal(0, 1, 2)).sum(axis=1)[:, None]
-        nearness = 1 / (squared_distances(self.exemplars, points) + 0.3 * features)
-        nearness *= nearness
-        nearness *= nearness
+        nearness = squared_distances(self.exemplars, points, 0.3 * features)
+        for step in (np.reciprocal, np.square, np.square):
+            step(nearness, out=nearness)
         members = (self.exemplar_states == np.arange(len(self.means))[:, None]).astype(float)
         return shares(DENSITY_WEIGHT * density + EXEMPLAR_WEIGHT * np.log(members @ nearness + 1e-300))

@@ -6,12 +6,13 @@ import numpy as np
 
 from models_engine.arrays import Floats, Ints
 from models_engine.learning import novelty, persistence
+from models_engine.learning.geometry import shares
 from models_engine.learning.memory import Memory
 from models_engine.learning.mixture import Mixture, half_covariance, neighbour_covariance
 from models_engine.learning.novelty import Familiar
 from models_engine.learning.space import Space
 
-EXEMPLARS = 96
+EXEMPLARS = 80
 VOUCHED_ABOVE = 0.6
 """A record trains a state once the labels around it make that state this probable."""
 VOUCHED_AHEAD = 30
@@ -21,6 +22,7 @@ RECORDS_PER_LABEL = 5.0
 """Neighbours repeat each other, so this many of them weigh as much as one label."""
 SELF_TRAINING = 0.3
 """The weight of a record whose state is only guessed."""
+SHARPENING = 2.5
 EVIDENCE_FLOOR = 0.01
 """Bounds what the features can say against the last label, since real records are not independent."""
 FREQUENCY_WEIGHT = 0.6
@@ -135,9 +137,9 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
     probabilities = reading.probabilities(prior, model.trust)
     if len(keys) > 1 and SELF_TRAINING:
         # Only the boundaries between states learn from guesses. What counts as familiar does not.
-        weights = np.maximum(
-            weights, SELF_TRAINING * share * probabilities * (1 - novelty.probability(reading.surprise))
-        )
+        # Hedged guesses would blend the states, so they are sharpened.
+        guessed = shares(SHARPENING * np.log(probabilities + 1e-12)) * (1 - novelty.probability(reading.surprise))
+        weights = np.maximum(weights, SELF_TRAINING * share * guessed)
         weights[:, labeled] = members
         model = replace(model, mixture=Mixture.fit(points, weights, neighbours, labeled[chosen], states[chosen]))
         if not ordered:

@@ -17,6 +17,7 @@ class Moments:
 
     @classmethod
     def of(cls, values: Floats) -> "Moments":
+        values = np.asfortranarray(values)
         present = ~np.isnan(values)
         count = present.sum(axis=0).astype(float)
         # Measuring from one of the values keeps a constant feature's scatter at exactly zero.

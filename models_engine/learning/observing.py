@@ -29,7 +29,7 @@ def observe(known: Knowledge, records: Records) -> Scores:
         rows = slice(start, start + (min(room, known.refit_at - seen) if known.model else room))
         parts.append(_observe(known, Records(records.ids[rows], records.times[rows], records.values[rows])))
         start = rows.stop
-    return Scores.joined(parts)
+    return parts[0] if len(parts) == 1 else Scores.joined(parts)
 
 
 def _observe(known: Knowledge, records: Records) -> Scores:
@@ -37,7 +37,7 @@ def _observe(known: Knowledge, records: Records) -> Scores:
     if not count:
         return _stateless(0)
     seen, context = memory.seen, memory[-jumps.CONTEXT :]
-    scan = jumps.scan(np.vstack([context.sound_values, records.values]), seen - len(context), count)
+    scan = jumps.scan(np.vstack([context.sound_values, records.values]), seen - len(context), count, known.yardsticks)
     highest = np.maximum.accumulate(scan.scores[:, ::-1], axis=1)[:, ::-1].T
     new = replace(
         Memory.of(records, seen + np.arange(count)),

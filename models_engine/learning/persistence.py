@@ -37,17 +37,22 @@ def hazard(points: Floats, positions: Ints, jumped: Floats, states: Ints, freque
     by_chance = frequencies[states[1:]] * min(1 - 1 / (len(states) + 1), 0.5 if len(frequencies) == 1 else 1)
     likelihood = np.log(stay * (states[1:] == states[:-1]) + (1 - stay) * by_chance).sum(axis=2)
     likelihood = np.logaddexp(likelihood[0], likelihood[1] - 2)
-    return float(np.exp(shares(likelihood + np.log(prior)) @ LOG_HAZARDS))
+    posterior, lasting = shares(likelihood + np.log(prior)), np.exp(LOG_HAZARDS) < ORDERED_BELOW
+    if posterior[lasting].sum() < 0.5:
+        return float(np.exp(LOG_HAZARDS[-1]))
+    return float(np.exp(np.average(LOG_HAZARDS[lasting], weights=posterior[lasting])))
 
 
 def _resemblance(points: Floats) -> float:
-    """The mean correlation between successive points, in standard errors."""
+    """The correlation between successive points in standard errors: of all features, or of one that stands out."""
     variance = points.var(axis=0)
     varying = variance > 1e-12
     if not varying.any():
         return 0.0
-    steps = np.mean(np.diff(points, axis=0) ** 2, axis=0)
-    return float(np.mean(1 - steps[varying] / 2 / variance[varying]) * np.sqrt(len(points)))
+    # Clipped, so that two outliers side by side prove nothing.
+    scaled = np.clip((points - points.mean(axis=0))[:, varying] / np.sqrt(variance[varying]), -2, 2)
+    errors = np.einsum("ij,ij->j", scaled[1:], scaled[:-1]) / np.sqrt(len(points))
+    return float(max(errors.mean(), errors.max() - 2.5))
 
 
 def between_labels(exposure: Floats, rows: Ints, states: Ints, frequencies: Floats) -> tuple[Floats, Floats]:
@@ -89,7 +94,7 @@ def smoothed(evidence: Floats, exposure: Floats) -> Floats:
     messages = np.ones((states, 2, len(exposure)))
     for _ in range(min(WINDOW, len(stay))):
         belief = messages[..., :-1] * both
-        belief *= stays / belief.sum(axis=0)
+        belief *= stays / np.add.reduce(belief)
         np.add(belief, change, out=messages[..., 1:])
     pooled = messages[:, 0] * evidence * messages[:, 1, ::-1]
     return np.asarray(pooled / pooled.sum(axis=0))
