@@ -6,8 +6,9 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from labeling import audit, background, budgets, labels, records, sql, states
+from labeling import audit, background, budgets, labels, records, sql
 from labeling.errors import ConflictError
+from labeling.label_names import key_of
 from labeling.locks import locked
 from labeling.models import Event, Query, Stream, User
 from labeling.models.queries import SECOND_OPINION
@@ -59,7 +60,7 @@ def answer(query: Query, user: User, name: str, note: str = "") -> Event:
         query = _reread(query, user)
         if query.status == Status.ANSWERED and query.user_id == user.pk:
             given = Event.objects.filter(labels__record_id=query.record_id, user=user, action=labels.LABELED).last()
-            if given and states.key_of(given.details["label"]) == states.key_of(name):
+            if given and key_of(given.details["label"]) == key_of(name):
                 return given
         # A lease has its budget set aside. A late answer that no longer fits counts as a label given unasked.
         charged = query.status != Status.ANSWERED and budgets.left(stream) > (0 if query.held else _held(stream))

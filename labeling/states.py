@@ -1,27 +1,20 @@
 """States by name: finding, creating, renaming and merging them."""
 
-import unicodedata
 from collections.abc import Iterable
 
 from django.db.models import Q
 
 from labeling import audit, background, learners, records, sql
 from labeling.errors import ConflictError
+from labeling.label_names import RESERVED, key_of
 from labeling.locks import locked
 from labeling.models import State, Stream, User
 from labeling.models.records import NO_LABEL
 from labeling.reading.batch import label_problem
 from models_engine.errors import InputError
-from models_engine.learning import BAD_DATA, CANNOT_TELL
 
 MAX_STATES = 100
-RESERVED = {"cannot tell": CANNOT_TELL, "bad data": BAD_DATA}
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b5ea7", "#8c6d31", "#17807e", "#6b7280"]
-
-
-def key_of(name: str) -> str:
-    """What "Cold", "cold " and "COLD" have in common."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def names(stream: Stream) -> dict[int, str]:
