@@ -1,0 +1,1 @@
+"""Playing a labeled file through the learner, to see what a budget buys. It needs no Django."""
