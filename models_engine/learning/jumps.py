@@ -24,6 +24,7 @@ REACH = 2 * BLOCK
 CONTEXT = (PAST + 1) * BLOCK + GUARD + REACH
 """The earlier records that a scan needs."""
 NOISE_PRIOR = 1.5
+YOUTH = 3.0
 THRESHOLD = 3.5
 """The score at which a jump has the size 1."""
 LARGEST = 3.0
@@ -110,7 +111,9 @@ def _yardsticks(past: Floats, counts: Ints, wanted: int) -> Floats:
     covariance = (sums[1:] + noise * prior * (1 / recent + 0.2)) / (n + prior)
     whiteners = np.linalg.inv(np.linalg.cholesky(covariance)).swapaxes(-1, -2)
     usual = np.einsum("pbij,pbij->pb", sums[1:] @ whiteners, whiteners)[..., None, None] / np.maximum(n, 1)
-    return np.asarray(whiteners * (n >= 8) / (np.sqrt(np.maximum(usual, 0.3 * features)) * unit[:, :, None]))
+    # Early in a stream, the yardstick has seen only a part of what is usual.
+    unseen = 1 + YOUTH * np.sum(PACES, axis=1)[:, None, None, None] * (1 / np.maximum(n, 1) - 1 / (PAST * BLOCK))
+    return np.asarray(whiteners * (n >= 8) / (np.sqrt(np.maximum(usual, 0.3 * features) * unseen) * unit[:, :, None]))
 
 
 @cache

@@ -60,7 +60,9 @@ class Knowledge:
 
     def refit(self) -> None:
         self.model, self.shortlist, self.fitted_at = None, Shortlist.blank(), self.memory.seen
-        self.refit_at = self.fitted_at + min(max(self.fitted_at * 3 // 10, 10), LONGEST_WITHOUT_FIT)
+        self.refit_at = self.fitted_at + min(
+            max(self.fitted_at * 3 // 10, min(self.fitted_at, 10)), LONGEST_WITHOUT_FIT
+        )
         if self.core.states:
             rows = self.training_rows()
             fitted = model.fit(rows, self.recent_values(), self.checks.trust())

@@ -18,6 +18,7 @@ VOUCHED_ABOVE = 0.6
 VOUCHED_AHEAD = 30
 """The newest label vouches for no more records after it, or a slow drift would pass as its state."""
 VOUCHING_JUMP_HAZARD = 1.0
+"""Higher than the true one: to train on the wrong state costs more than to leave a record out."""
 RECORDS_PER_LABEL = 5.0
 """Neighbours repeat each other, so this many of them weigh as much as one label."""
 SELF_TRAINING = 0.3
@@ -28,6 +29,7 @@ EVIDENCE_FLOOR = 0.01
 FREQUENCY_WEIGHT = 0.6
 SUCCESSION = 0.2
 RECENCY = 500.0
+"""In records."""
 OVERRULE = 1.0
 
 
@@ -72,13 +74,13 @@ class Model:
     def ordered(self) -> bool:
         return self.hazard < persistence.ORDERED_BELOW
 
-    def exposure(self, rows: Memory, per_jump: float) -> Floats:
-        return self.hazard * rows.positions + per_jump * rows.jumped
+    def exposure(self, rows: Memory) -> Floats:
+        return self.hazard * rows.positions + persistence.JUMP_HAZARD * rows.jumped
 
     def read(self, points: Floats, rows: Memory) -> Reading:
         alone = self.mixture.evidence(points)
         if self.ordered:
-            pooled = np.log(persistence.smoothed(alone, self.exposure(rows, persistence.JUMP_HAZARD)) + EVIDENCE_FLOOR)
+            pooled = np.log(persistence.smoothed(alone, self.exposure(rows)) + EVIDENCE_FLOOR)
         else:
             pooled = np.log(alone + 1e-6)
         each, surprise = self.familiar.surprise(points, rows.positions)
@@ -87,7 +89,7 @@ class Model:
     def hindsight(self, rows: Memory) -> Floats:
         """The prior of each record, given the labels among these rows."""
         labeled = np.flatnonzero((rows.labels == self.states[:, None]).any(axis=0))
-        states, exposure = np.searchsorted(self.states, rows.labels[labeled]), self.exposure(rows, VOUCHING_JUMP_HAZARD)
+        states, exposure = np.searchsorted(self.states, rows.labels[labeled]), self.exposure(rows)
         return persistence.between_labels(exposure, labeled, states, self.frequencies)[0]
 
 

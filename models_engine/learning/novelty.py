@@ -11,6 +11,8 @@ from models_engine.learning.mixture import pooled_scatter
 
 EVEN_ODDS = 4.1
 """The surprise, in standard deviations, at which a record is as likely to be of a new state as of a known one."""
+FEWEST = 8
+"""With fewer records than this the noise is unknown, and nothing can surprise."""
 OUTPOSTS = 32
 POOLED = 3
 """Successive records that are also judged together, which shows a shift that each alone would hide."""
@@ -61,6 +63,8 @@ class Familiar:
             # Few records are vouched for, but most of all records belong to some known state.
             middle, upper = np.sort(roots.min(axis=0))[[len(points) * 4 // 10, len(points) * 7 // 10]]
             usual, spread = max(usual, middle), max(spread, (upper - middle) / 0.8)
+        if len(points) < FEWEST:
+            spread = np.inf
         fleeting = min(float(np.sum(noise @ white * white)), 1) if ordered else 0
         averaging = 1 - fleeting * (1 - 1 / POOLED)
         fitted = cls(white, means, np.arange(len(means)), variances, 1 / counts, averaging, usual, float(spread))

@@ -63,3 +63,11 @@ def test_a_constant_feature_that_moves_is_unfamiliar():
     values, _ = simulate([(1, 303)])
     values[:, 2] = np.where(np.arange(303) < 300, 1e9, 1e9 + 1)
     assert observe(started(values), values, 300, 303).novelties.min() > 0.99
+
+
+def test_a_label_on_the_very_first_record_does_not_make_the_next_ones_unfamiliar():
+    values, _ = simulate([(1, 60)])
+    learner = Learner(6)
+    observe(learner, values, 0, 1)
+    teach(learner, values, 0, 1)
+    assert observe(learner, values, 1, 60).novelties.max() < 0.5
