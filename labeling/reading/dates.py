@@ -14,15 +14,15 @@ from labeling.reading.batch import quoted
 from labeling.reading.options import DATE_ORDERS
 from models_engine.errors import InputError
 
-_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([AP])\.?M\.?)?"
-_ZONE = r"(Z|UTC|GMT)?\s*(?:([+-])(\d{1,2})(?::?(\d\d))?)?"
+_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s{0,3}(?:([AP])\.?M\.?)?"
+_ZONE = r"(Z|UTC|GMT)?\s{0,3}(?:([+-])(\d{1,2})(?::?(\d\d))?)?"
 _NUMERIC_DATE = re.compile(r"(\d{4}|\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{1,2})\.?")
 _NAMED_DATE = r"(?:[A-Z]{3,9},? )?(?:\d{1,2}\.?[ /-]?[A-Z]{3,9}\.?[ /-]?|[A-Z]{3,9}\.? \d{1,2},? )(?:\d{4}|\d\d)"
 _DATE = rf"\d{{1,4}}[./-] ?\d{{1,2}}[./-] ?\d{{1,4}}\.?|{_NAMED_DATE}|\d{{4}}-[A-Z]{{3}}-\d\d|\d{{8}}(?=[T ])"
-_STAMP = re.compile(rf"({_DATE})(?:[T\s,_-]+{_CLOCK}\s*{_ZONE})?", re.IGNORECASE)
-_TIME_OF_DAY = re.compile(rf"{_CLOCK}\s*{_ZONE}", re.IGNORECASE)
+_STAMP = re.compile(rf"({_DATE})(?:[T\s,_-]+{_CLOCK}\s{{0,3}}{_ZONE})?", re.IGNORECASE)
+_TIME_OF_DAY = re.compile(rf"{_CLOCK}\s{{0,3}}{_ZONE}", re.IGNORECASE)
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:[T_ ]?[0-2]\d[0-5]\d(?:[0-5]\d)?Z?)?")
-_ZONE_IN_NAME = re.compile(r"(?<![A-Z])(UTC|GMT)(?![A-Z])\s*(?:([+-])(\d{1,2})(?::?(\d\d))?)?", re.IGNORECASE)
+_ZONE_IN_NAME = re.compile(r"(?<![A-Z])(UTC|GMT)(?![A-Z])\s{0,3}(?:([+-])(\d{1,2})(?::?(\d\d))?)?", re.IGNORECASE)
 
 
 def is_date(text: str) -> bool:

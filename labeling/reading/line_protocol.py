@@ -1,8 +1,9 @@
 """InfluxDB line protocol, as Telegraf sends it: `measurement,tag=a field=1.5,other=2i 1714564800000000000`."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import tzinfo
+from functools import cache, partial
 
 from labeling.reading.batch import Batch, quoted
 from labeling.reading.json_records import read_objects
@@ -27,7 +28,7 @@ def is_line_protocol(start: str) -> bool:
 
 def read_lines(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Collection[str]) -> Batch:
     """Lines with the same time make one record, because Telegraf gives each OPC UA node or MQTT topic its own line."""
-    names, ignored = Names(features), set(map(name_key, ignore))
+    feature = cache(partial(_feature, Names(features), set(map(name_key, ignore))))
     errors: dict[int, str] = {}
     records: dict[int, dict[str, object]] = {}
     latest: dict[str, dict[str, object]] = {}
@@ -41,7 +42,7 @@ def read_lines(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Colle
             measurement, tags, fields, time = match.groups()
             if time is None:
                 raise InputError("The line has no time.")
-            values = dict(_fields(measurement, tags, fields, names, ignored))
+            values = dict(_fields(fields, partial(feature, measurement, tags)))
             for name in values:
                 if name != "label" and series.setdefault(name, measurement + tags) != measurement + tags:
                     raise InputError(
@@ -58,21 +59,29 @@ def read_lines(body: bytes, features: Sequence[str], zone: tzinfo, ignore: Colle
     return read_objects(records.items(), features, zone, (), errors)
 
 
-def _fields(measurement: str, tags: str, fields: str, names: Names, ignored: set[str]) -> Iterator[tuple[str, object]]:
-    owners = [_unescaped(tag) for _, tag in _PAIR.findall(tags)] + [_unescaped(measurement)]
+def _fields(fields: str, target: Callable[[str, bool], str | None]) -> Iterator[tuple[str, object]]:
     for key, value in _PAIR.findall(fields):
-        field = _unescaped(key)
-        if value.startswith('"') and field == "label":
-            yield field, re.sub(r'\\(["\\])', r"\1", value[1:-1])
-            continue
-        spellings = [f"{owner}_{field}" for owner in owners] + (owners if field == "value" else []) + [field]
-        name = next((spelling for spelling in spellings if names.find(spelling) is not None), None)
-        if ignored and ignored.intersection(map(name_key, spellings)):
-            continue
-        if name is not None:
-            yield name, _TRUTH.get(value.lower()) or re.sub(r'^"|"$|(?<=\d)[iu]$', "", value)
-        elif not value.startswith('"'):
-            raise InputError(f"{quoted(field)} of {quoted(owners[-1])} is not a feature of this stream.")
+        text = value.startswith('"')
+        if text and key == "label":
+            yield key, re.sub(r'\\(["\\])', r"\1", value[1:-1])
+        elif (name := target(key, text)) is not None:
+            try:
+                yield name, float(value)
+            except ValueError:
+                yield name, _TRUTH.get(value.lower()) or re.sub(r'^"|"$|(?<=\d)[iu]$', "", value)
+
+
+def _feature(names: Names, ignored: set[str], measurement: str, tags: str, key: str, text: bool) -> str | None:
+    """The feature that a field feeds; None if the field is skipped."""
+    field = _unescaped(key)
+    owners = [_unescaped(tag) for _, tag in _PAIR.findall(tags)] + [_unescaped(measurement)]
+    spellings = [f"{owner}_{field}" for owner in owners] + (owners if field == "value" else []) + [field]
+    if ignored.intersection(map(name_key, spellings)):
+        return None
+    name = next((spelling for spelling in spellings if names.find(spelling) is not None), None)
+    if name is None and not text:
+        raise InputError(f"{quoted(field)} of {quoted(owners[-1])} is not a feature of this stream.")
+    return name
 
 
 def _unescaped(name: str) -> str:

@@ -1,8 +1,11 @@
 """Excel workbooks. The first visible sheet that holds numbers is read."""
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from functools import reduce
 from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -15,11 +18,16 @@ from labeling.reading.numbers import as_cell, is_number
 from labeling.reading.source import Source
 from models_engine.errors import InputError
 
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*+>')
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
 
 def open_workbook(source: Source, sheet_name: str | None) -> Grid:
     try:
         sheet, others = _sheet(source, sheet_name)
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+    except InputError:
+        raise
+    except _DAMAGE as error:
         raise InputError(f"The file cannot be read as an .xlsx workbook: {error}.") from None
     sample = _sample(sheet)
     header = find_header(sample)
@@ -46,10 +54,7 @@ def open_workbook(source: Source, sheet_name: str | None) -> Grid:
 
 def _sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]]:
     with source.raw() as file:
-        if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > limits.UNPACKED_WORKBOOK_BYTES:
-            raise InputError(
-                f"The workbook unpacks to more than {limits.UNPACKED_WORKBOOK_BYTES >> 20} MB; save it as CSV."
-            )
+        _check_size(zipfile.ZipFile(file))
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
     shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
@@ -59,11 +64,28 @@ def _sheet(source: Source, wanted: str | None) -> tuple[CalamineSheet, list[str]
     for name in [wanted] if wanted else names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         check_width(sheet.width)
-        if sheet.width * sheet.height > limits.WORKBOOK_CELLS:
-            raise InputError(f"The sheet {name!r} spans more than {limits.WORKBOOK_CELLS:,} cells; save it as CSV.")
         if sheet.height and any(is_number(cell) for _, cells in _sample(sheet) for cell in cells):
             return sheet, [other for other in names if other != name]
     raise InputError(f"There are no rows of numbers in the {f'sheet {wanted!r}' if wanted else 'workbook'}.")
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far from the data could take gigabytes."""
+    if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_WORKBOOK_BYTES:
+        raise InputError(f"The workbook unpacks to over {limits.UNPACKED_WORKBOOK_BYTES >> 20} MB; save it as CSV.")
+    for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
+        letters, height = {b"A"}, 0
+        with archive.open(name) as sheet:
+            while block := sheet.read(limits.MEGABYTE):
+                if cells := _FILLED_CELL.findall(block):
+                    letters.update(column for column, _ in cells)
+                    height = max(height, int(cells[-1][1]))
+        last = max(letters, key=lambda column: (len(column), column))
+        if height * reduce(lambda width, letter: 26 * width + letter - 64, last, 0) > limits.WORKBOOK_CELLS:
+            raise InputError(
+                f"A sheet reaches to column {last.decode()} and row {height:,}, which is over "
+                f"{limits.WORKBOOK_CELLS:,} cells; delete any stray cell, or save the data as CSV."
+            )
 
 
 def _sample(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:

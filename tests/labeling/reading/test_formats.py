@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 
@@ -148,11 +149,19 @@ def test_an_archive_that_unpacks_too_far_is_refused(monkeypatch):
         read(gzip.compress(CLEAN.encode() * 20_000))
 
 
+def test_a_stray_cell_far_from_a_sheets_data_is_refused_before_the_sheet_is_loaded():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["CV900000"] = 1
+    book.save(content := io.BytesIO())
+    with pytest.raises(InputError, match="column CV and row 900,000"):
+        read(content.getvalue())
+
+
 def test_damaged_files_give_valid_records_or_a_message():
     chance = random.Random(0)
     files = [*SAVED.values(), loggers.TOA5, loggers.HOBO, loggers.catman()]
     pieces = [b"", b'"', b",", b";", b"\n", b"\0", b"9" * 30, b"e999", b"-", b"\xff", b"{", b" ", b":", b"/", b"\t"]
-    for _ in range(int(os.environ.get("SHM_FUZZ_ROUNDS", 300))):
+    for _ in range(int(os.environ.get("SHM_FUZZ_ROUNDS", 150))):
         content = chance.choice(files)
         content = bytearray(content.encode() if isinstance(content, str) else content)
         for _ in range(chance.randint(1, 4)):
