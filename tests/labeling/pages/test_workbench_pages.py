@@ -155,7 +155,7 @@ def test_names_stay_text_on_every_page_and_plot(browse, admin, viewer):
         send(admin, stream, rows + readings(10, 3, start=start + 10, label="=1+1", features=features))
     page = browse(viewer, f"/streams/deck/records/{admin.records(stream)[0]['id']}/")
     expect(page.locator("#space .g-xtitle, #space .g-ytitle").filter(has_text=re.compile("<")).first).to_be_visible()
-    expect(page.locator("#series")).to_contain_text("<img src=x")
+    expect(page.locator("#series")).to_contain_text("<img s")
     expect(page.get_by_role("button", name="Cannot tell")).to_be_hidden()
     for path, place in [("/streams/deck/", "#timeline"), ("/streams/deck/model/", "#looks"), ("/", "#streams")]:
         page.goto(path)

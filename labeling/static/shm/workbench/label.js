@@ -8,7 +8,7 @@ import { count, percent, when } from "./words.js";
 
 // How long, in milliseconds, the next query waits for the model to learn from an answer. One that the model expected
 // hardly changes the queue. A surprise may make the whole of it pointless.
-const PATIENCE = { expected: 30, surprise: 500 };
+const PATIENCE = { expected: 50, surprise: 500 };
 
 const task = pageData("task");
 const given = []; // what can be undone, oldest first
