@@ -8,12 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling import states, summaries
+from labeling import summaries
 from labeling.access import Rule
 from labeling.api import records
 from labeling.api.base import Endpoint, valid
 from labeling.api.workbench import parameters
 from labeling.api.workbench.shapes import shape
+from labeling.label_names import RESERVED, key_of
 from labeling.models import Record, Stream
 from labeling.workbench import table
 from labeling.workbench.timeline import Timeline, timeline
@@ -70,8 +71,8 @@ class Table(Endpoint):
 
 
 def _code(stream: Stream, name: str) -> int:
-    key = states.key_of(name)
-    known = {state.key: state.merged_into_id or state.pk for state in stream.states.all()} | states.RESERVED
+    key = key_of(name)
+    known = {state.key: state.merged_into_id or state.pk for state in stream.states.all()} | RESERVED
     if key not in known:
         raise InputError(f"The stream has no state “{name}”.")
     return known[key]

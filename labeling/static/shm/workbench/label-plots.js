@@ -10,6 +10,7 @@ const BAND_WIDTH = 2; // standard deviations each side
 const MARKS = 30; // about how many neighbours get a marker
 const HEADER = 36; // pixels above each series, for its picker
 const GAP = 10; // times the usual interval
+const SHIFTS = Array.from({ length: 21 }, (_, step) => (Math.ceil(step / 2) * (-1) ** step) / 4); // lines, to keep names apart
 
 const RING = { name: "this record", colour: INK, symbol: "circle-open-dot", size: 17, width: 2.5 };
 const NEARBY = { name: "a neighbour", colour: "#b4bec9", symbol: "circle", size: 4 };
@@ -38,11 +39,12 @@ function padded(values) {
   return [low - margin, high + margin];
 }
 
-/** The states whose bands are drawn, likeliest first. Of many, only those in the running or in the picture. */
-function banded({ states, neighbours }) {
+/** The states whose bands are drawn, led by the likeliest and the reference. Of many, only those that matter here. */
+function banded({ states, neighbours, reference }) {
   const known = states.filter((state) => state.mean).sort((one, other) => other.probability - one.probability);
-  const matters = (state, place) => known.length <= BANDS || !place || state.probability > 0.01 || neighbours.states.includes(state.name);
-  return known.filter(matters).slice(0, BANDS);
+  const matters = (state) => known.length <= BANDS || state.probability > 0.01 || neighbours.states.includes(state.name);
+  const first = known.filter((state, place) => !place || state.name === reference);
+  return [...new Set([...first, ...known.filter(matters)])].slice(0, BANDS);
 }
 
 const band = (state, place) => [-1, 1].map((side) => state.mean[place] + side * BAND_WIDTH * state.spread[place]);
@@ -87,8 +89,8 @@ export function drawSeries(node, record, context, mark) {
   plotted.forEach((_, place) => {
     const [y, yaxis] = [column(neighbours, place), place ? `y${place + 1}` : "y"];
     const measured = states.filter((state) => state.mean[place] != null);
-    // Beside an unfamiliar record, the nearest state alone would say little.
-    const range = padded([...y, ...measured.slice(0, neighbours.unfamiliar[here] ? 2 : 1).flatMap((state) => band(state, place))]);
+    const leading = measured.filter((state, rank) => !rank || state.name === context.reference);
+    const range = padded([...y, ...leading.flatMap((state) => band(state, place))]);
     const top = 1 - place / plotted.length;
     layout[yaxis.replace("y", "yaxis")] = fixed({ domain: [top - 0.999 / plotted.length, top - header], range, nticks: 4, showgrid: false });
     const names = [];
@@ -98,12 +100,14 @@ export function drawSeries(node, record, context, mark) {
       shapes.push({ type: "rect", layer: "below", xref: "paper", x0: 0, x1: 1, yref: yaxis, y0: low, y1: high, fillcolor: `${state.colour}22`, line: { color: `${state.colour}70`, width: 0.7 } });
       const line = (13 * (range[1] - range[0])) / (height - HEADER);
       const clear = (at) => at > range[0] && at < range[1] && names.every((name) => Math.abs(name.y - at) > 0.99 * line);
-      const free = [0, 0.5, -0.5, 1, -1, 2, -2].map((shift) => (low + high) / 2 + shift * line).find(clear);
+      const free = SHIFTS.map((shift) => (low + high) / 2 + shift * line).find(clear);
       if (free != null) names.push({ ...mark(state.name), x: span[1], y: free, size: 8, text: short(state.name) });
     }
     const lone = x.filter((row) => y[row] != null && y[row - 1] == null && y[row + 1] == null); // which no line shows
     const points = [...[...rows, ...lone].map((row) => ({ ...marks[row], x: row, y: y[row], size: labeled[row] ? 12 : 7 })), ...names, { ...RING, x: here, y: y[here] }];
-    const words = { mode: "markers+text", text: points.map((point) => point.text ?? ""), textposition: "middle right", textfont: { size: 11 } };
+    // Plotly never gives text to a point that was drawn without, so the names keep ids of their own.
+    const ids = points.map((point, number) => (point.text ? `name ${names.indexOf(point)}` : String(number)));
+    const words = { ids, mode: "markers+text", text: points.map((point) => point.text ?? ""), textposition: "middle right", textfont: { size: 11 } };
     traces.push(
       { x, y, yaxis, text, mode: "lines", line: { color: "#6f7d8c", width: 1.2 }, hovertemplate: "%{y}<br>%{text}<extra></extra>" },
       scatter(points, { yaxis, ...words, hoverinfo: "skip" }),

@@ -62,7 +62,6 @@ function showQuestion({ record, query, context }, blind, mark) {
   fill(byId("reason"), query ? [element("strong", {}, "Why this record: "), context.reason ?? query.reason] : standing);
   byId("budget").textContent = query ? `Budget left: ${count(stream.budget_left)}` : "Costs no budget";
   byId("instructions").hidden = !stream.instructions;
-  if (byId("instructions").lastElementChild.textContent !== stream.instructions) byId("instructions").open = context.states.length <= 5;
   byId("instructions").lastElementChild.textContent = stream.instructions;
 }
 
