@@ -21,7 +21,7 @@ SCARCITY = 4.0
 SCARCITY_DECAY = 0.9
 JUMP_WORTH = 4.0
 DRIFT_WORTH = 2.0
-DOUBT_WORTH = 4.5
+DOUBT_WORTH = 4.0
 CHANGE_WORTH = 2.0
 NOVELTY_WORTH = 0.7
 PAST_WORTH = 1.5
@@ -96,7 +96,7 @@ def _present(known: Knowledge, rate: float, free: Bools, taken: Ints) -> Iterato
     later = since + 1 + np.flatnonzero(free[since + 1 :])
     if not len(later):
         return
-    row = int(later[min(np.searchsorted(memory.ids[later], present.focus), len(later) - 1)])
+    row = int(later[min(int(np.searchsorted(memory.ids[later], present.focus)), len(later) - 1)])
     origins, state = memory.origins(since), int(memory.labels[anchor])
     moved = [
         jumps.moved(level[None], origins, yardstick)[0]

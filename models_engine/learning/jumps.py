@@ -65,7 +65,7 @@ def size(scores: Floats) -> Floats:
 
 def running_total(scores: Floats) -> Floats:
     """The sizes of all jumps so far. One jump raises the score of several records, and noise is not counted."""
-    return np.cumsum(np.where(scores > THRESHOLD - 2, size(scores), 0)) / 5
+    return np.cumsum(np.where(scores > THRESHOLD - 2, size(scores) / 5, 0))
 
 
 def scan(values: Floats, first: int, count: int, latest: Floats | None = None) -> Scan:

@@ -7,15 +7,15 @@ import numpy as np
 from models_engine.arrays import Floats, Ints
 from models_engine.learning.geometry import shares, squared_distances, whitener
 
-PRIOR_RECORDS = 15.0
+PRIOR_RECORDS = 22.0
 """The weight of the covariance between neighbours, which is known without labels."""
-RIDGE = 0.4
+RIDGE = 0.3
 SHARED_SHAPE = 30.0
 """The records of its own that a state needs before its covariance counts as much as the pooled one."""
 TAILS = 8.0
 """The degrees of freedom of the Student-t."""
-DENSITY_WEIGHT = 0.4
-EXEMPLAR_WEIGHT = 0.3
+DENSITY_WEIGHT = 0.5
+EXEMPLAR_WEIGHT = 0.25
 
 
 def neighbour_covariance(points: Floats) -> Floats:

@@ -23,10 +23,10 @@ RECORDS_PER_LABEL = 5.0
 """Neighbours repeat each other, so this many of them weigh as much as one label."""
 SELF_TRAINING = 0.3
 """The weight of a record whose state is only guessed."""
-SHARPENING = 2.5
+SHARPENING = 1.6
 EVIDENCE_FLOOR = 0.01
 """Bounds what the features can say against the last label, since real records are not independent."""
-FREQUENCY_WEIGHT = 0.6
+FREQUENCY_WEIGHT = 0.5
 SUCCESSION = 0.2
 RECENCY = 500.0
 """In records."""
@@ -116,6 +116,9 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
     prior, tied = persistence.between_labels(exposure, labeled, states, frequencies)
     vouched = np.maximum(prior * tied - VOUCHED_ABOVE, 0) / (1 - VOUCHED_ABOVE) * ordered
     vouched[:, rows.positions > rows.positions[labeled[-1]] + VOUCHED_AHEAD] = 0
+    if rows.novelty[labeled[-1]] < 0.5:
+        # Early in a stream no jump can be seen yet, so a familiar record must not vouch for an unfamiliar one.
+        vouched[:, labeled[-1] :] *= rows.novelty[labeled[-1] :] < 0.5
     vouched[:, labeled] = members
     share = min(1, rows.seen / len(rows) / RECORDS_PER_LABEL) if ordered else 1
     weights = vouched * share
@@ -165,9 +168,9 @@ def _successors(members: Floats, states: Ints, ages: Ints) -> Floats:
 def _steps(points: Floats) -> Floats:
     """Differences between successive records. The few that span a change of state are cut down to size."""
     steps = np.diff(points, axis=0)
-    if len(steps) < 20:
+    if len(steps) < 10:
         return steps
-    limit = 4 * np.sort(np.abs(steps), axis=0)[len(steps) * 9 // 10]
+    limit = 3 * np.sort(np.abs(steps), axis=0)[len(steps) * 9 // 10 - 1]
     return np.asarray(np.where(limit > 0, np.clip(steps, -limit, limit), steps))
 
 

@@ -43,7 +43,7 @@ class Familiar:
     def fit(cls, points: Floats, weights: Floats, noise: Floats, rows: Ints, states: Ints, ordered: bool) -> "Familiar":
         """`noise` is the covariance known without labels. The labels are at `rows`."""
         features, counts = points.shape[1], weights.sum(axis=1)
-        varying = max(np.count_nonzero(np.diag(noise)), 1)
+        varying = max(int(np.count_nonzero(np.diag(noise))), 1)
         means, scatter = pooled_scatter(points, weights)
         known = counts.sum() - len(counts)
         share = known / (known + 2 * features + 10)
@@ -86,13 +86,13 @@ class Familiar:
         if self.averaging < 1 and len(points) >= POOLED:
             nearest = squares.argmin(axis=0)
             residuals = (points - self.centres[nearest]) / np.sqrt(self.variances[nearest, None])
-            mean = sum(residuals[lag : len(points) - POOLED + 1 + lag] for lag in range(POOLED)) / POOLED
+            mean = np.add.reduce([residuals[lag : len(points) - POOLED + 1 + lag] for lag in range(POOLED)]) / POOLED
             last = slice(POOLED - 1, None)
             length = np.einsum("ij,ij->i", mean, mean)
             variance = self.averaging + self.doubts[nearest[last]]
             pooled = (np.cbrt(length / variance) - self.usual) / self.scatter
             # Among many features, a shift in one alone barely moves the sum of squares.
-            largest = np.square(mean.T, order="C").max(axis=0) / variance * 2 / (9 * self.scatter**2)
+            largest = np.square(mean.T.copy()).max(axis=0) / variance * 2 / (9 * self.scatter**2)
             pooled = np.maximum(pooled, np.sqrt(np.maximum(largest - 2 * np.log(2 * points.shape[1]), 0)) - 0.5)
             # A record that looks ordinary is not blamed for an outlier before it.
             counts = np.einsum("ij,ij->i", residuals[last], mean) > length / 2

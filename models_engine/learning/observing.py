@@ -20,7 +20,8 @@ TRAIL = 48
 
 def observe(known: Knowledge, records: Records) -> Scores:
     """Refits happen at set positions in the stream, so the model does not depend on how records were batched."""
-    parts, start = [], 0
+    parts: list[Scores] = []
+    start = 0
     while start < len(records) or not parts:
         seen = known.memory.seen
         if known.model and seen >= known.refit_at:

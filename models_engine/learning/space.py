@@ -6,7 +6,7 @@ import numpy as np
 
 from models_engine.arrays import Floats
 
-LINEAR_RANGE = 1.6
+LINEAR_RANGE = 1.5
 """In widths of a feature's middle 90%. Further out the scale turns logarithmic."""
 LIMIT = 8
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from models_engine.learning import Budget, Learner
-from tests.engine.learning.streams import PLENTY, observe, simulate, started, teach
+from models_engine.simulation import simulate_bridge
+from tests.engine.learning.streams import PLENTY, observe, records, simulate, started, teach
 
 
 @pytest.mark.parametrize("features", [1, 4, 8, 24])
@@ -71,3 +72,21 @@ def test_a_label_on_the_very_first_record_does_not_make_the_next_ones_unfamiliar
     observe(learner, values, 0, 1)
     teach(learner, values, 0, 1)
     assert observe(learner, values, 1, 60).novelties.max() < 0.5
+
+
+@pytest.mark.parametrize("seen", [10, 20, 50])
+def test_a_shift_early_in_a_stream_stays_unfamiliar(seen):
+    values, _ = simulate([(1, seen), (2, 300)], features=2, apart=12)
+    assert observe(started(values, seen), values, seen, seen + 300).novelties.min() > 0.5
+
+
+def test_a_state_with_one_label_does_not_swallow_a_sensor_fault():
+    bridge = simulate_bridge()
+    truth = np.unique(bridge.states, return_inverse=True)[1] + 1
+    fault, learner = bridge.states == "sensor fault", Learner(5)
+    observe(learner, bridge.values, 0, len(truth))
+    rows = np.append(np.arange(0, fault.argmax(), 84), len(truth) - 20)
+    teach(learner, bridge.values, rows, truth[rows])
+    flagged = learner.revise(records(bridge.values, np.arange(len(truth))), np.zeros_like(truth)).novelties > 0.5
+    assert flagged[fault].mean() > 0.95
+    assert flagged[~fault].mean() < 0.02
