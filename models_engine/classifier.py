@@ -47,7 +47,8 @@ class StateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.model, self.strategy = model, strategy
 
     def fit(self, X: ArrayLike, y: Iterable[Hashable]) -> Self:
-        vars(self).pop("learner_", None)
+        if hasattr(self, "learner_"):
+            del self.learner_
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: ArrayLike, y: Iterable[Hashable] | None = None, classes: object = None) -> Self:
@@ -95,7 +96,7 @@ class StateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        return np.asarray(self.classes_[best])
 
     def novelty(self, X: ArrayLike) -> Floats:
         """The probability that each row belongs to no known state."""
@@ -125,7 +126,7 @@ class StateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if (np.abs(values) > LARGEST).any():
             raise InputError(f"A value is larger than {LARGEST:g}.")
         if first:
-            self.learner_ = Learner(values.shape[1], self.model, self.strategy)
+            self.learner_: Learner = Learner(values.shape[1], self.model, self.strategy)
             self._seen = 0
             self._codes: dict[Hashable, int] = {}
             self._labels: dict[int, int] = {}
