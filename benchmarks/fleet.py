@@ -109,7 +109,7 @@ def hold(site, streams, every, seconds):
     watcher.join()
     elapsed = time.monotonic() - began
     busy = np.maximum(cpu_seconds(site) - before - idle * elapsed, 0)
-    steps = site.sql("SELECT SUM(steps) FROM labeling_stream")[0][0] - steps
+    steps = int(site.sql("SELECT SUM(steps) FROM labeling_stream")[0][0] - steps)
     print(f"{total:,} records in {steps:,} steps and {elapsed:.0f} s")
     for name, sample in (("due to acknowledged", replies), ("acknowledged to scored", watch.lags)):
         print(f"{name}: p50 {np.percentile(sample, 50) * 1e3:,.0f} ms, p99 {np.percentile(sample, 99) * 1e3:,.0f} ms")
