@@ -16,6 +16,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from labeling import records, states
+from labeling.label_names import RESERVED, key_of
 from labeling.models import Label, Record, Stream
 from labeling.models.records import NO_LABEL
 from labeling.reading.names import RESULT_NAMES, beside, listed, name_key
@@ -110,7 +111,7 @@ def _chunks(stream: Stream, selection: Selection) -> Iterator[Rows]:
 
 def _code(stream: Stream, name: str) -> int:
     known = {key: heir or pk for key, pk, heir in stream.states.values_list("key", "pk", "merged_into")}
-    if code := (known | states.RESERVED).get(states.key_of(name)):
+    if code := (known | RESERVED).get(key_of(name)):
         return code
     names = list(stream.states.filter(merged_into=None).values_list("name", flat=True))
     raise InputError(f"The stream has no state {name!r}" + (f", only {listed(names)}." if names else "."))
