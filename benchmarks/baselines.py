@@ -10,13 +10,15 @@ import os
 import sys
 import time
 import tracemalloc
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
 from labeling.reading import read_table
 from models_engine.lags import lagged
-from models_engine.learning import Budget, Learner, Records
+from models_engine.learning import MODELS, Learner
+from models_engine.learning.replay import replay
 from models_engine.regression.compensation import fit_compensation
 from models_engine.regression.identification import identify
 from models_engine.simulation import FEATURES, natural_frequencies, simulate_bridge
@@ -75,42 +77,37 @@ def linear_error(inputs, outputs, split):
     return rms((simulated - outputs)[split + WARMUP :])
 
 
-def bridge(crack=0.05, seeds=5):
-    """Two years of hourly records. The first 60% are the healthy period, and the rest is scored.
+def bridge(cracks=(0.01, 0.02, 0.05), seeds=3):
+    """Two years with a record every three hours. The first 60% are the healthy period, and the rest is scored.
 
-    Frost is no fault, so it counts as normal. On raw features the labeler may still name it, if that helps.
+    Frost is no fault, so it is scored as normal. On raw features it is still labeled as frost, which helps there.
     """
-    results = []
+    errors = defaultdict(list)
     for seed in range(seeds):
-        simulation = simulate_bridge(730, crack=crack, seed=seed)
-        values, states = simulation.values, np.unique(simulation.states, return_inverse=True)[1] + 1
-        truth = np.where(simulation.states == "frost", states[simulation.states == "normal"][0], states)
-        times, healthy = HOUR * np.arange(len(values)), int(0.6 * len(values))
-        baseline = fit_compensation(times[:healthy], values[:healthy], FEATURES, ["temperature"])
-        residuals = baseline.residuals(values, baseline.expected(times, values))
-        meaning = np.zeros(states.max() + 1, int)
-        meaning[states] = truth
-        arms = ((values, states), (values, truth), (residuals, truth))
-        results.append([np.mean((meaning[play(times, *arm)] != truth)[healthy:]) for arm in arms])
-    drop, swing = (natural_frequencies() - natural_frequencies(crack))[0], np.ptp(values[states == truth, 0][:healthy])
-    print(f"bridge: the crack lowers f1 by {drop:.3f} Hz, and the seasons move it by {swing:.3f} Hz without frost")
-    print("error on raw features {:.4f} (frost named), {:.4f} (not); on residuals {:.4f}".format(*np.mean(results, 0)))
+        baseline = None
+        for crack in cracks:
+            simulation = simulate_bridge(730, crack=crack, seed=seed)
+            values, states = simulation.values[::3], simulation.states[::3]
+            times, healthy = 3 * HOUR * np.arange(len(values)), int(0.6 * len(values))
+            truth = np.where(states == "frost", "normal", states)
+            # The healthy period is the same whatever crack follows it.
+            baseline = baseline or fit_compensation(times[:healthy], values[:healthy], FEATURES, ["temperature"])
+            residuals = baseline.residuals(values, baseline.expected(times, values))
+            for model in MODELS:
+                said = [play(model, times, *arm) for arm in ((values, states), (residuals, truth))]
+                errors[crack, model].append([np.mean((each != truth)[healthy:]) for each in said])
+    swing = np.ptp(baseline.expected(times, values)[states == "normal", 0])
+    print(f"bridge: without frost, the seasons move f1 by {swing:.3f} Hz")
+    for (crack, model), pairs in errors.items():
+        drop, (raw, compensated) = (natural_frequencies() - natural_frequencies(crack))[0], np.mean(pairs, axis=0)
+        print(f"crack {crack:.0%} ({drop:.3f} Hz), {model}: error {raw:.2%} raw, {compensated:.2%} on residuals")
 
 
-def play(times, values, labels, rate=0.02, batch=10):
-    """The state given to each record on arrival, when every query within the budget is answered."""
-    learner, said, spent = Learner(values.shape[1], "auto", "auto"), [], 0
-    ids = np.arange(1, len(times) + 1)
-    for start in range(0, len(ids), batch):
-        rows = slice(start, start + batch)
-        said.append(learner.observe(Records(ids[rows], times[rows], values[rows])).states)
-        while (left := int(rate * ids[rows][-1]) - spent) and (
-            asked := learner.requests(Budget(left, rate), [], [], 1)
-        ):
-            row = [asked[0].id - 1]
-            learner.teach(Records(ids[row], times[row], values[row]), labels[row], np.zeros(1, int), [asked[0].kind])
-            spent += 1
-    return np.concatenate(said)
+def play(model, times, values, labels):
+    """The state given to each record on arrival, at a budget of 2%."""
+    names, keys = np.unique(labels, return_inverse=True)
+    said = replay(Learner(values.shape[1], model, "auto"), times, values, keys + 1, 2, 100).scores.states
+    return np.where(names == "frost", "normal", names)[said - 1]
 
 
 def size():
