@@ -16,15 +16,13 @@ import numpy as np
 from django.db.models import QuerySet
 
 from labeling import records, states
-from labeling.label_names import RESERVED, key_of
 from labeling.models import Label, Record, Stream
 from labeling.models.records import NO_LABEL
-from labeling.reading.names import RESULT_NAMES, beside, listed, name_key
+from labeling.reading.names import RESULT_NAMES, beside, name_key
 from labeling.records import Rows
 from labeling.spreadsheets import csv_cell
 from labeling.times import to_datetime, to_microseconds
 from models_engine.arrays import Floats, Ints
-from models_engine.errors import InputError
 
 CHUNK_VALUES = 100_000
 DAY = 86_400_000_000
@@ -101,20 +99,12 @@ def _chunks(stream: Stream, selection: Selection) -> Iterator[Rows]:
     if selection.end:
         chosen = chosen.filter(time__lte=to_microseconds(selection.end))
     if selection.state:
-        chosen = chosen.filter(state=_code(stream, selection.state))
+        chosen = chosen.filter(state=states.code_of(stream, selection.state))
     if selection.label:
-        chosen = chosen.filter(label=_code(stream, selection.label))
+        chosen = chosen.filter(label=states.code_of(stream, selection.label))
     if selection.labeled:
         chosen = chosen.exclude(label=NO_LABEL)
     return records.in_time_order(stream, chosen, min(10_000, max(500, CHUNK_VALUES // len(stream.features))))
-
-
-def _code(stream: Stream, name: str) -> int:
-    known = {key: heir or pk for key, pk, heir in stream.states.values_list("key", "pk", "merged_into")}
-    if code := (known | RESERVED).get(key_of(name)):
-        return code
-    names = list(stream.states.filter(merged_into=None).values_list("name", flat=True))
-    raise InputError(f"The stream has no state {name!r}" + (f", only {listed(names)}." if names else "."))
 
 
 def _number_cells(values: Floats) -> list[bytes]:

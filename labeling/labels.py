@@ -91,6 +91,11 @@ def bring(stream: Stream, ids: Ints, codes: Ints, user: User | None) -> None:
     stream.label_count += len(ids)
 
 
+def clear(stream: Stream, chosen: QuerySet[Record], event: Event) -> None:
+    """Remove labels as if they had never come, so that a file can bring them again. The stream must be locked."""
+    _relabel(stream, chosen, event, Value(NO_LABEL), Value(0))
+
+
 def take_back(stream: Stream, event: Event, user: User) -> Event:
     """Restore what the event replaced, wherever its label still stands. The stream must be locked."""
     if event.action not in (LABELED, LABELED_PERIOD, REMOVED):

@@ -36,16 +36,13 @@ def refresh(stream: Stream, wished: list[Request]) -> list[Request]:
     room = max(0, budgets.left(stream) - len(staying))
     for rank, request in enumerate(requests[:room]):
         wanted = {"rank": rank, "kind": request.kind, "reason": request.reason, "urgent": request.urgent}
+        wanted["evidence"] = reasons.evidence(request)
         query = waiting.pop(request.id, None)
         if query is None:
-            sql.insert(Query(stream=stream, record_id=request.id, evidence=reasons.evidence(request), **wanted))
-        elif (
-            query.status == Status.LEASED
-            or query.evidence["reference"] != request.reference
-            or any(getattr(query, name) != value for name, value in wanted.items())
-        ):
-            vars(query).update(wanted, status=Status.OPEN, evidence=reasons.evidence(request))
-            sql.save(query, *wanted, "status", "evidence")
+            sql.insert(Query(stream=stream, record_id=request.id, **wanted))
+        elif query.status == Status.LEASED or any(getattr(query, name) != value for name, value in wanted.items()):
+            vars(query).update(wanted, status=Status.OPEN)
+            sql.save(query, *wanted, "status")
     _withdraw(list(waiting.values()))
     running = budgets.period(stream)
     moments = [query.expires_at for query in staying if query.held] + [running.end if running else None]

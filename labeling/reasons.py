@@ -13,9 +13,9 @@ NOTABLE_DEVIATIONS = 2
 
 def evidence(request: Request) -> dict[str, Any]:
     """The features furthest from the usual, by position and state id, so that a later renaming shows."""
-    size = np.nan_to_num(np.abs(request.deviations))
-    furthest = [int(feature) for feature in np.argsort(-size)[:DRIVERS] if size[feature] >= NOTABLE_DEVIATIONS]
-    drivers = [[feature, float(np.nan_to_num(request.deviations[feature]))] for feature in furthest]
+    deviations = request.deviations.clip(-1000, 1000).round(1)  # as they are shown
+    furthest = np.argsort(-np.abs(request.deviations))[:DRIVERS].tolist()
+    drivers = [[at, float(deviations[at])] for at in furthest if abs(deviations[at]) >= NOTABLE_DEVIATIONS]
     return {"reference": request.reference, "drivers": drivers}
 
 

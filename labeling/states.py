@@ -23,6 +23,15 @@ def names(stream: Stream) -> dict[int, str]:
     return {code: name for name, code in RESERVED.items()} | dict(own)
 
 
+def code_of(stream: Stream, name: str) -> int:
+    """The code for a name to filter by, which must exist."""
+    known = {state.key: state.merged_into_id or state.pk for state in stream.states.all()} | RESERVED
+    if key_of(name) not in known:
+        choices = ", ".join(f"“{state.name}”" for state in offered(stream))
+        raise InputError(f"The stream has no state “{name}”" + (f", only {choices}." if choices else "."))
+    return known[key_of(name)]
+
+
 def offered(stream: Stream) -> list[State]:
     """The states that an engineer chooses from, oldest first."""
     return sql.select(State, "stream_id = %s AND merged_into_id IS NULL AND NOT withdrawn ORDER BY id", stream.pk)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import numpy as np
-from django.db.models import F, Max, Min, Q, Value
+from django.db.models import F, Max, Min, Q
 
 from labeling import access, audit, background, ingest, jobs, labels, records
 from labeling.errors import ConflictError
@@ -13,7 +13,6 @@ from labeling.imports.loading import outcome
 from labeling.locks import locked
 from labeling.models import Event, Label, Record, Role, Stream, User
 from labeling.models.imports import Claim, Import, Upload
-from labeling.models.records import NO_LABEL
 
 GONE = (Import.Status.UNDOING, Import.Status.UNDONE)
 
@@ -67,7 +66,7 @@ def _undo_stretch(entry: Import, stream: Stream, first: int, last: int, event: E
     unlabel = ids[~doomed & ~covered(ids, standing.filter(labeled=True))].tolist()
     brought = Record.objects.filter(pk__in=unlabel, label_event__in=withdrawn)
     if brought.exists():
-        labels._relabel(stream, brought, event, Value(NO_LABEL), Value(0))
+        labels.clear(stream, brought, event)
         background.changed(stream, "label_count")
     if doomed.any():
         removed = ingest.remove(stream, ids[doomed].tolist())

@@ -8,13 +8,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling import summaries
+from labeling import states, summaries
 from labeling.access import Rule
 from labeling.api import records
 from labeling.api.base import Endpoint, valid
 from labeling.api.workbench import parameters
 from labeling.api.workbench.shapes import shape
-from labeling.label_names import RESERVED, key_of
 from labeling.models import Record, Stream
 from labeling.workbench import table
 from labeling.workbench.timeline import Timeline, timeline
@@ -60,7 +59,7 @@ class Table(Endpoint):
     def get(self, request: Request, stream: Stream) -> Response:
         """Records, filtered and in any order. Missing values come last."""
         choice = valid(TableChoice, request.query_params.dict())
-        codes = {name: _code(stream, choice[name]) for name in ("state", "label") if name in choice}
+        codes = {name: states.code_of(stream, choice[name]) for name in ("state", "label") if name in choice}
         wanted = table.Filter(
             parameters.period(request, stream), labeled=choice["labeled"], unfamiliar=choice["unfamiliar"], **codes
         )
@@ -68,14 +67,6 @@ class Table(Endpoint):
         ids, count = table.page(stream, wanted, _column(stream, choice["sort"]), **paging)
         found = {record["id"]: record for record in records.describe(stream, Record.objects.filter(pk__in=ids))}
         return Response({"count": count, "results": [found[pk] for pk in ids if pk in found]})
-
-
-def _code(stream: Stream, name: str) -> int:
-    key = key_of(name)
-    known = {state.key: state.merged_into_id or state.pk for state in stream.states.all()} | RESERVED
-    if key not in known:
-        raise InputError(f"The stream has no state “{name}”.")
-    return known[key]
 
 
 def _column(stream: Stream, sort: str) -> int:
