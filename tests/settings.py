@@ -14,7 +14,7 @@ if os.environ.get("SHM_TEST_POSTGRESQL"):
     if "SHM_TEST_DATABASE_URL" not in os.environ:  # The processes of pytest-xdist inherit it, and share the server.
         from tests.processes import PostgreSQL
 
-        server = PostgreSQL(["-c", "fsync=off", "-c", "jit=off"])
+        server = PostgreSQL(["-c", "fsync=off", "-c", "jit=off", "-c", "max_connections=300"])
         atexit.register(server.remove)
         os.environ["SHM_TEST_DATABASE_URL"] = server.start().wait().url
     os.environ["DATABASE_URL"] = os.environ["SHM_TEST_DATABASE_URL"]
