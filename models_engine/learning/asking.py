@@ -30,7 +30,8 @@ PAST_BASE = 0.85
 SURPLUS = 10
 """With this many labels saved, some go to doubtful records of the past."""
 CALM = 20
-"""While the labels agree, the time between checks grows to this fraction of the time that they have agreed."""
+"""While the labels agree, this many checks span the time that they have agreed, so checks grow ever rarer."""
+CHANCE_WORTH = 2.0
 ROUTINE_SHARE = 0.06
 SPARE = 1.1
 """The worth of what can wait until a few labels are saved."""
@@ -107,19 +108,23 @@ def _present(known: Knowledge, rate: float, free: Bools, taken: Ints) -> Iterato
     calm = memory.positions[anchor] - (memory.positions[other[-1]] if len(other) else 0)
     # An open question already covers what the model makes of the present, until the signal moves again.
     news = 1 if since == anchor else float(jump >= 1)
-    pace = min(rate, CALM / max(calm, 1)) / (1 if since == anchor else 3)
+    alertness = min(1, CALM / max(rate * calm, 1))
+    pace = rate * alertness / (1 if since == anchor else 3)
     unfamiliar = news * np.clip(present.surprise / novelty.EVEN_ODDS - 0.7, 0, 1)
     worths = {
-        "recheck": (memory.seen - 1 - memory.positions[since]) * pace,
         "jump": JUMP_WORTH * jump,
         "drift": DRIFT_WORTH * drift + NOVELTY_WORTH * unfamiliar,
         "uncertain": DOUBT_WORTH * news * (1 - present.confidence),
         "switch": CHANGE_WORTH * news * (present.state != state),
     }
+    # The longer all has been calm, the likelier it is that a faint sign is chance.
+    credit = max(1 - CHANCE_WORTH * (1 - alertness) / (sum(worths.values()) + 1e-9), 0)
+    worths = {cause: worth * credit for cause, worth in worths.items()}
+    worths["recheck"] = (memory.seen - 1 - memory.positions[since]) * pace
     cause, urgent = max(worths, key=worths.__getitem__), False
     if news and present.surprise > novelty.EVEN_ODDS:
         cause, urgent = "unfamiliar", True
-    elif worths["switch"]:
+    elif news and present.state != state:
         cause, urgent = "switch", present.confidence > 0.8
     yield Candidate(row, cause, float(sum(worths.values())), state if state > 0 else present.state, urgent)
 
