@@ -19,6 +19,8 @@ from models_engine.planning.space import Space
 
 MIN_SAFE_POINTS = 3
 REFIT_GROWTH = 1.1
+WAY_ON_HEADROOM = 1.25
+"""The next fit will differ from this one, and must still find a safe ramp."""
 
 
 class SafePlanner:
@@ -41,9 +43,8 @@ class SafePlanner:
         ends, risks, gains = self._search(np.random.default_rng([seed, len(self.log)]))
         trials = np.unique(np.geomspace(1, max(1, np.isfinite(gains).sum()), 12).astype(int)) - 1
         best = np.lexsort((risks, -gains))[trials]
-        roomy = (
-            (end, True) for room in (self.safety.headroom, 1) for end in ends[best] if self._leaves_a_way_on(end, room)
-        )
+        rooms = max(self.safety.headroom, WAY_ON_HEADROOM), 1.0
+        roomy = ((end, True) for room in rooms for end in ends[best] if self._leaves_a_way_on(end, room))
         safest = ((end, headroom) for headroom in (True, False) for end in ends[np.argsort(risks)[:5]])
         for end, headroom in chain(roomy, safest):
             ramp = self.assess(self.space.rounded(end[None])[0], headroom)

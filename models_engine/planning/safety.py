@@ -15,6 +15,7 @@ SCATTER = 0.1
 """Noise up to this share of the margin may be dynamics that the lags miss, so it counts as real."""
 REACH = 0.15
 SURPRISE = 3.0
+MOST_HEADROOM = 1.8
 
 
 class SafetyModel:
@@ -68,7 +69,9 @@ class SafetyModel:
         worst = -self.process.forecast_errors(self.regressors.settings.points).min()
         self.distrust = float(np.clip(worst / SURPRISE, 1, 4))
         """Widens every forecast, if the log holds a ramp that went worse than the model can explain."""
-        self.headroom = 1.2 + 0.6 / (1 + (self.process.prior.noise / NOISY) ** 2)
+        # Heavy noise already keeps ramps far from the limit, unless a high risk is allowed.
+        least = min(1 + 2.5 * self.regressors.settings.alpha, MOST_HEADROOM)
+        self.headroom = least + (MOST_HEADROOM - least) / (1 + (self.process.prior.noise / NOISY) ** 2)
         """Widens a ramp's forecast again, because the search seeks out the model's most hopeful errors."""
         extent = np.ptp(self.safe_inputs, axis=0)
         self.reach: Floats = np.clip(extent, 0.005, REACH) * np.sqrt(max(1, len(extent) / 2))
