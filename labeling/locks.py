@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from labeling import sql
 from labeling.models import Stream
 
-_sqlite_writer = threading.RLock()
+sqlite_writer = threading.RLock()
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def writing() -> Iterator[None]:
 
     SQLite has one writer, and makes the others sleep and poll. A lock hands over at once, and starves nobody.
     """
-    with _sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+    with sqlite_writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
 
 
@@ -26,7 +26,32 @@ def writing() -> Iterator[None]:
 def locked(stream_id: int) -> Iterator[Stream]:
     """A transaction that holds the stream, freshly read. Save it with `background.changed` or `sql.save`."""
     with writing():
-        yield sql.get(Stream, "id = %s" if connection.vendor == "sqlite" else "id = %s FOR NO KEY UPDATE", stream_id)
+        yield hold(stream_id)
+
+
+def hold(stream_id: int) -> Stream:
+    """The stream, freshly read, and held until the transaction that is writing ends."""
+    return sql.get(Stream, "id = %s" if connection.vendor == "sqlite" else "id = %s FOR NO KEY UPDATE", stream_id)
+
+
+@contextmanager
+def locked_for_a_step(stream_id: int) -> Iterator[Stream]:
+    """As `locked`, but the commit does not wait for the disk.
+
+    A power cut can then take back the last steps, each one whole, and they are done again. Any later commit that does
+    wait puts them on disk too.
+    """
+    relaxed = connection.vendor == "sqlite" and not connection.in_atomic_block
+    try:
+        if relaxed:
+            sql.rows("PRAGMA synchronous = NORMAL")
+        with locked(stream_id) as stream:
+            if connection.vendor == "postgresql":
+                sql.rows("SET LOCAL synchronous_commit = off")
+            yield stream
+    finally:
+        if relaxed:
+            sql.rows("PRAGMA synchronous = FULL")
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from labeling import alerts, hindsight, learners, queue, records, sql, summaries
-from labeling.locks import locked, working_on
+from labeling.locks import locked, locked_for_a_step, working_on
 from labeling.models import Query, Stream
 from labeling.records import Rows
 from models_engine.arrays import Floats, Ints
@@ -106,7 +106,7 @@ def _step(stream: Stream) -> bool:
                 learners.start_over(fresh)
         return True
     outcome = _work(stream, live)
-    with locked(stream.pk) as fresh:
+    with locked_for_a_step(stream.pk) as fresh:
         if fresh.steps != stream.steps:
             return True
         _store(fresh, live, outcome)

@@ -15,7 +15,11 @@ M = TypeVar("M", bound=Model)
 
 def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
     """Execute a statement, and return its rows if it has any."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            # The driver's own cursor binds on the server, which then plans a repeated statement only once.
+            cursor.cursor = connection.Database.Cursor(connection.connection)  # type: ignore[attr-defined]
         cursor.execute(statement, parameters)
         return list(cursor.fetchall()) if cursor.description else []
 

@@ -54,7 +54,8 @@ if address("DATABASE_URL", "postgresql://user:password@host/name", "postgres", "
     DATABASES = {"default": env.db("DATABASE_URL") | {"CONN_HEALTH_CHECKS": True}}
     # A server that has vanished must become an error within seconds, not when TCP gives up.
     patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
-    DATABASES["default"]["OPTIONS"] = patience | DATABASES["default"].get("OPTIONS", {})
+    prepared = {"prepare_threshold": 2}  # for the statements of labeling.sql
+    DATABASES["default"]["OPTIONS"] = patience | prepared | DATABASES["default"].get("OPTIONS", {})
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": data_folder.database(DATA_DIR)}}
     DATABASES["default"]["OPTIONS"] = {

@@ -55,6 +55,11 @@ class Parser(HTTPRequestParser):
 class Channel(HTTPChannel):
     parser_class = Parser
 
+    def writable(self) -> bool:
+        # Wait while a request's thread is sending. Otherwise the loop spins on its bytes, and starves it of the GIL.
+        with self.outbuf_lock:
+            return super().writable()
+
     def service(self) -> None:
         if len(_channels(self.server)) > KEPT_CONNECTIONS or not self.server.accepting:
             self.requests[0].headers["CONNECTION"] = "close"  # type: ignore[index]
