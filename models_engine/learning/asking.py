@@ -27,11 +27,14 @@ NOVELTY_WORTH = 0.7
 PAST_WORTH = 1.5
 """Of a label's share of records that have passed without a state that fits."""
 PAST_BASE = 0.85
+SHIFT = 1.2
 SURPLUS = 10
 """With this many labels saved, some go to doubtful records of the past."""
 CALM = 20
 """While the labels agree, this many checks span the time that they have agreed, so checks grow ever rarer."""
 CHANCE_WORTH = 2.0
+PATIENCE = 200
+"""However slow the budget, an unfamiliar present gains the worth of a check in this many records."""
 ROUTINE_SHARE = 0.06
 SPARE = 1.1
 """The worth of what can wait until a few labels are saved."""
@@ -77,7 +80,7 @@ def choose(known: Knowledge, model: Model, budget: Budget, pending: Ints) -> lis
     free = memory.askable()
     free[pending] = False
     taken = np.append(pending, np.flatnonzero(memory.labels < 0)[-32:])
-    candidates = [*_present(known, rate, free, taken)] if model.ordered else []
+    candidates = [*_present(known, model.ordered, rate, free, taken)]
     candidates += _routine(known, model.ordered, rate, free)
     chosen: list[Candidate] = []
     for candidate in [*candidates, *_past(known, model, budget.left, rate, free)]:
@@ -90,7 +93,7 @@ def choose(known: Knowledge, model: Model, budget: Budget, pending: Ints) -> lis
     return chosen
 
 
-def _present(known: Knowledge, rate: float, free: Bools, taken: Ints) -> Iterator[Candidate]:
+def _present(known: Knowledge, ordered: bool, rate: float, free: Bools, taken: Ints) -> Iterator[Candidate]:
     """Whether the state is still that of the newest label."""
     memory, present, anchor = known.memory, known.present, known.anchor() or 0
     since = int(taken.max(initial=anchor))
@@ -104,12 +107,19 @@ def _present(known: Knowledge, rate: float, free: Bools, taken: Ints) -> Iterato
         for level, yardstick in zip(known.levels, known.yardsticks, strict=True)
     ]
     jump, drift = jumps.size(np.minimum(moved, memory.peaks[since]))
+    if not ordered:
+        # The last label says nothing about the present, but a lasting shift of the whole stream is still an event.
+        if drift > SHIFT:
+            yield Candidate(row, "jump", np.inf, present.state or state)
+        return
     other = np.flatnonzero((memory.labels > 0) & (memory.labels != state))
     calm = memory.positions[anchor] - (memory.positions[other[-1]] if len(other) else 0)
     # An open question already covers what the model makes of the present, until the signal moves again.
     news = 1 if since == anchor else float(jump >= 1)
     alertness = min(1, CALM / max(rate * calm, 1))
     pace = rate * alertness / (1 if since == anchor else 3)
+    if present.surprise > novelty.EVEN_ODDS and since == anchor:
+        pace = max(pace, 1 / PATIENCE)
     unfamiliar = news * np.clip(present.surprise / novelty.EVEN_ODDS - 0.7, 0, 1)
     worths = {
         "jump": JUMP_WORTH * jump,

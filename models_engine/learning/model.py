@@ -24,6 +24,7 @@ RECORDS_PER_LABEL = 5.0
 SELF_TRAINING = 0.3
 """The weight of a record whose state is only guessed."""
 SHARPENING = 1.6
+"""Hedged guesses would blend the states."""
 EVIDENCE_FLOOR = 0.01
 """Bounds what the features can say against the last label, since real records are not independent."""
 FREQUENCY_WEIGHT = 0.5
@@ -31,6 +32,7 @@ SUCCESSION = 0.2
 RECENCY = 500.0
 """In records."""
 OVERRULE = 1.0
+"""How far a record that is plainly of another state may override persistence."""
 
 
 @dataclass(frozen=True)
@@ -114,11 +116,7 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
 
     exposure = hazard * rows.positions + VOUCHING_JUMP_HAZARD * rows.jumped
     prior, tied = persistence.between_labels(exposure, labeled, states, frequencies)
-    vouched = np.maximum(prior * tied - VOUCHED_ABOVE, 0) / (1 - VOUCHED_ABOVE) * ordered
-    vouched[:, rows.positions > rows.positions[labeled[-1]] + VOUCHED_AHEAD] = 0
-    if rows.novelty[labeled[-1]] < 0.5:
-        # Early in a stream no jump can be seen yet, so a familiar record must not vouch for an unfamiliar one.
-        vouched[:, labeled[-1] :] *= rows.novelty[labeled[-1] :] < 0.5
+    vouched = _vouched(rows, prior * tied * ordered, int(labeled[-1]))
     vouched[:, labeled] = members
     share = min(1, rows.seen / len(rows) / RECORDS_PER_LABEL) if ordered else 1
     weights = vouched * share
@@ -126,7 +124,7 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
 
     neighbours = neighbour_covariance(points)
     noise = half_covariance(_steps(space.points(recent))) if ordered or len(keys) == 1 else neighbours
-    chosen = np.searchsorted(labeled, rows.representative_labels(EXEMPLARS))
+    chosen = np.searchsorted(labeled, rows.representative_labels(max(EXEMPLARS, 2 * len(keys))))
     model = Model(
         keys,
         frequencies,
@@ -142,7 +140,6 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
     probabilities = reading.probabilities(prior, model.trust)
     if len(keys) > 1 and SELF_TRAINING:
         # Only the boundaries between states learn from guesses. What counts as familiar does not.
-        # Hedged guesses would blend the states, so they are sharpened.
         guessed = shares(SHARPENING * np.log(probabilities + 1e-12)) * (1 - novelty.probability(reading.surprise))
         weights = np.maximum(weights, SELF_TRAINING * share * guessed)
         weights[:, labeled] = members
@@ -151,6 +148,16 @@ def fit(rows: Memory, recent: Floats, trust: float) -> Fit:
             probabilities = prior * model.mixture.evidence(points)
             probabilities /= probabilities.sum(axis=0)
     return Fit(model, points, reading, probabilities)
+
+
+def _vouched(rows: Memory, certainty: Floats, newest_label: int) -> Floats:
+    """How far each record may stand for each state, on the word of the labels around it."""
+    vouched = np.maximum(certainty - VOUCHED_ABOVE, 0) / (1 - VOUCHED_ABOVE)
+    vouched[:, rows.positions > rows.positions[newest_label] + VOUCHED_AHEAD] = 0
+    if rows.novelty[newest_label] < 0.5:
+        # Early in a stream no jump can be seen yet, so a familiar record must not vouch for an unfamiliar one.
+        vouched[:, newest_label:] *= rows.novelty[newest_label:] < 0.5
+    return np.asarray(vouched)
 
 
 def _tempered(counts: Floats) -> Floats:

@@ -13,6 +13,7 @@ ORDERED_BELOW = 0.2
 JUMP_HAZARD = 0.22
 """The changes of state to expect from a jump of size 1."""
 WRONG_LABELS = 0.02
+MOST_BY_CHANCE = 0.55
 SWITCH = 0.02
 """The chance of a change between two records that the smoother allows for, so as to follow one promptly."""
 OUTLIERS = 0.03
@@ -33,8 +34,8 @@ def hazard(points: Floats, positions: Ints, jumped: Floats, states: Ints, freque
     # Careless labels must not pass for a shuffled stream, so two rates of disagreement by mistake are weighed.
     sound = np.array([1 - WRONG_LABELS, 0.8])[:, None, None]
     stay = sound * np.exp(-exposure - JUMP_HAZARD * np.minimum(np.diff(jumped), 4))
-    # A change may also lead to a state that has no name yet.
-    by_chance = frequencies[states[1:]] * min(1 - 1 / (len(states) + 1), 0.5 if len(frequencies) == 1 else 1)
+    # A long run of one state is persistence, not luck, even though it makes that state the bulk of the labels.
+    by_chance = np.minimum(frequencies[states[1:]], MOST_BY_CHANCE)
     likelihood = np.log(stay * (states[1:] == states[:-1]) + (1 - stay) * by_chance).sum(axis=2)
     likelihood = np.logaddexp(likelihood[0], likelihood[1] - 2)
     posterior, lasting = shares(likelihood + np.log(prior)), np.exp(LOG_HAZARDS) < ORDERED_BELOW

@@ -107,3 +107,29 @@ def test_plain_strategies_fill_the_budget_with_free_records(strategy):
     learner = started(values, 20, strategy=strategy)
     assert len(learner.requests(Budget(3, None), [], [], 20)) == 3
     assert sorted(request.id for request in learner.requests(PLENTY, [11], [12], 20)) == list(range(13, 21))
+
+
+def test_the_last_label_of_a_slow_budget_goes_to_a_drift_into_the_unfamiliar():
+    values, _ = simulate([(1, 6000)])
+    values[:, 0] += np.linspace(0, 10, len(values))
+    [request] = started(values, 6000).requests(Budget(1, 1e-6), [], [], 20)
+    assert request.kind == "unfamiliar"
+
+
+def test_white_noise_under_one_dominant_state_is_not_taken_for_a_shuffled_stream():
+    values, truth = simulate([(1, 3000), (2, 12), (1, 3000), (3, 30)], features=4, apart=4)
+    learner, rows = started(values, 6012), np.append(np.arange(100, 6000, 200), 3005)
+    teach(learner, values, rows, truth[rows])
+    observe(learner, values, 6012, 6042)
+    assert learner.requests(Budget(3, 0.02), [], [], 20)[0].id > 6012
+
+
+def test_a_lasting_shift_of_a_shuffled_stream_raises_a_query():
+    values, truth = simulate([(1, 300), (2, 300)], apart=8)
+    order = np.random.default_rng(0).permutation(600)
+    values, truth, learner = values[order], truth[order], Learner(6)
+    values[590:, 3] += 8
+    observe(learner, values, 0, 590)
+    teach(learner, values, np.arange(60), truth[:60])
+    observe(learner, values, 590, 600)
+    assert learner.requests(Budget(1, 0.02), [], [], 20)[0].id > 590

@@ -186,3 +186,13 @@ def test_awkward_streams_give_valid_scores(seed):
         shown = np.concatenate([scores.probabilities[scores.states > 0], scores.novelties[scores.states > 0]])
         assert ((shown >= 0) & (shown <= 1)).all()
     learner.doubts(5), learner.profiles(), learner.explain(values[0], 1)
+
+
+def test_every_one_of_a_hundred_states_can_be_predicted():
+    truth = np.repeat(np.arange(1, 101), 5)
+    random = np.random.default_rng(0)
+    values = random.normal(0, 20, (101, 8))[truth] + random.normal(size=(500, 8))
+    learner = Learner(8)
+    observe(learner, values, 0, 500)
+    teach(learner, values, np.arange(500), truth)
+    assert np.mean(learner.classify(values)[0].argmax(axis=1) + 1 == truth) > 0.99
