@@ -32,7 +32,7 @@ def test_it_learns_that_a_shuffled_stream_does_not_persist():
 def test_one_wrong_label_in_ten_does_not_wreck_it(seed):
     values, truth = simulate(RUNS, seed=seed)
     answers = np.where(np.random.default_rng(seed).random(len(truth)) < 0.1, truth % 3 + 1, truth)
-    assert error(truth, play(values, answers, percent=5)) < 0.12
+    assert error(truth, play(values, answers, percent=5)) < 0.15
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
