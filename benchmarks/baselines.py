@@ -77,7 +77,12 @@ def linear_error(inputs, outputs, split):
     return rms((simulated - outputs)[split + WARMUP :])
 
 
-def bridge(cracks=(0.01, 0.02, 0.05), seeds=3):
+def bridge():
+    for features in (FEATURES, ("f1", "temperature")):
+        bridge_errors(features)
+
+
+def bridge_errors(features, cracks=(0.01, 0.02, 0.05), seeds=3):
     """Two years with a record every three hours. The first 60% are the healthy period, and the rest is scored.
 
     Frost is no fault, so it is scored as normal. On raw features it is still labeled as frost, which helps there.
@@ -87,17 +92,19 @@ def bridge(cracks=(0.01, 0.02, 0.05), seeds=3):
         baseline = None
         for crack in cracks:
             simulation = simulate_bridge(730, crack=crack, seed=seed)
-            values, states = simulation.values[::3], simulation.states[::3]
+            values, states = simulation.values[::3, [FEATURES.index(name) for name in features]], simulation.states[::3]
+            if "f3" not in features:  # The faulty sensor is not part of this stream.
+                states = np.where(states == "sensor fault", "normal", states)
             times, healthy = 3 * HOUR * np.arange(len(values)), int(0.6 * len(values))
             truth = np.where(states == "frost", "normal", states)
             # The healthy period is the same whatever crack follows it.
-            baseline = baseline or fit_compensation(times[:healthy], values[:healthy], FEATURES, ["temperature"])
+            baseline = baseline or fit_compensation(times[:healthy], values[:healthy], features, ["temperature"])
             residuals = baseline.residuals(values, baseline.expected(times, values))
             for model in MODELS:
                 said = [play(model, times, *arm) for arm in ((values, states), (residuals, truth))]
                 errors[crack, model].append([np.mean((each != truth)[healthy:]) for each in said])
     swing = np.ptp(baseline.expected(times, values)[states == "normal", 0])
-    print(f"bridge: without frost, the seasons move f1 by {swing:.3f} Hz")
+    print(f"bridge, {' '.join(features)}: without frost, the seasons move f1 by {swing:.3f} Hz")
     for (crack, model), pairs in errors.items():
         drop, (raw, compensated) = (natural_frequencies() - natural_frequencies(crack))[0], np.mean(pairs, axis=0)
         print(f"crack {crack:.0%} ({drop:.3f} Hz), {model}: error {raw:.2%} raw, {compensated:.2%} on residuals")
