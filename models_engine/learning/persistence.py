@@ -26,7 +26,10 @@ def hazard(points: Floats, positions: Ints, jumped: Floats, states: Ints, freque
 
     All but `points` describe the labels. Whether successive points resemble each other gives the prior.
     """
-    ordered = special.expit(np.clip(3 * (max(_resemblance(points), _resemblance(points[-60:])) - 1.5), -4, 12))
+    resemblance = max(_resemblance(points), _resemblance(points[-60:])) - 1.5
+    # Its absence says little while one state dominates, since noise about one level has none either.
+    weight = 3 if resemblance > 0 else 3 + 15 * np.clip(0.8 - frequencies.max(), 0, 0.3)
+    ordered = special.expit(np.clip(weight * resemblance, -1.5 * weight, 12))
     prior = np.exp(-0.5 * ((LOG_HAZARDS - USUAL_LOG_HAZARD) / 1.2) ** 2) + 1e-3
     prior *= ordered / prior.sum()
     prior[-1] += 1 - ordered
