@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from labeling import sql
 from labeling.models import Event, Stream, Structure, User
 
 
@@ -17,7 +18,7 @@ def log(
     """Add an event. Call it in the transaction that makes the change; no user means the command line."""
     stream = subject if isinstance(subject, Stream) else None
     structure_id = subject.pk if isinstance(subject, Structure) else None
-    return Event.objects.create(
+    event = Event(
         user=user,
         action=action,
         stream=stream,
@@ -27,3 +28,4 @@ def log(
         note=note,
         undoes=undoes,
     )
+    return sql.insert(event)

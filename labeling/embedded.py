@@ -8,13 +8,13 @@ from functools import partial
 
 from django.db import connection
 
-from labeling import background, jobs, scoring, sweep
+from labeling import background, jobs, scoring, sql, sweep
 
 JOB_THREADS = 2
 SWEEP_SECONDS = 1
 CHORE_SECONDS = 5
-GATHER_SECONDS = 0.05
-"""While records keep coming, they are left to gather this long, because one step for many costs little more."""
+GATHER_SECONDS, LULL_SECONDS = 0.25, 0.012
+"""Records that keep coming are left to gather that long, or until a lull: one step for many costs little more."""
 
 
 class Agenda:
@@ -53,10 +53,19 @@ def working() -> Iterator[None]:
     """Do the background work until the block ends."""
     streams, waiting_jobs, stopping = Agenda(), Agenda(), threading.Event()
 
+    gathering: dict[int, tuple[float, object]] = {}
+
     def advance(stream_id: int) -> None:
-        following = scoring.advance(stream_id)
-        if following is not scoring.Next.NOTHING:
-            streams.add(stream_id, GATHER_SECONDS if following is scoring.Next.ARRIVALS else 0)
+        deadline, before = gathering.pop(stream_id, (0, None))
+        if time.monotonic() > deadline or (changes := _changes(stream_id)) == before:
+            following = scoring.advance(stream_id)
+            if following is scoring.Next.BACKLOG:
+                streams.add(stream_id)
+            if following is not scoring.Next.ARRIVALS:
+                return
+            deadline, changes = time.monotonic() + GATHER_SECONDS, _changes(stream_id)
+        gathering[stream_id] = deadline, changes
+        streams.add(stream_id, LULL_SECONDS)
 
     def repeat(task: Callable[[], None], seconds: float) -> None:
         while not stopping.is_set():
@@ -102,6 +111,10 @@ def _running(agendas: dict[str, Agenda], loops: Sequence[Callable[[], None]]) ->
         deadline = time.monotonic() + 5
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
+
+
+def _changes(stream_id: int) -> object:
+    return sql.rows("SELECT changes FROM labeling_stream WHERE id = %s", [stream_id])
 
 
 def _serve(agenda: Agenda, task: Callable[[int], None]) -> None:

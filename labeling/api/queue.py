@@ -13,7 +13,7 @@ from labeling import access, leases, reasons, states
 from labeling.access import Rule
 from labeling.api import records
 from labeling.api.base import Endpoint, Input, valid
-from labeling.models import Event, Query, Record, Role, Stream
+from labeling.models import Event, Query, Role, Stream
 
 
 class Wanted(Input):
@@ -53,7 +53,7 @@ def describe(query: Query, stream: Stream) -> dict[str, Any]:
         "reason": reasons.sentence(query, stream, names),
         "urgent": query.urgent,
         "expires_at": query.expires_at and query.expires_at.isoformat(),
-        "record": records.describe(stream, Record.objects.filter(pk=query.record_id), names)[0],
+        "record": records.describe_one(stream, query.record_id, names),
     }
 
 

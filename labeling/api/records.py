@@ -23,6 +23,9 @@ from models_engine.errors import InputError
 
 DEFAULT_LIMIT, MAX_LIMIT = 100, 10_000
 
+_SCORES = ("state", "probability", "novelty")
+_SHOWN = ("id", "time", "data", "label", *_SCORES, *(f"arrival_{name}" for name in _SCORES))
+
 
 class Scored(serializers.Serializer[Any]):
     state = serializers.CharField(allow_null=True, help_text="The likeliest known state.")
@@ -44,8 +47,15 @@ class RecordPage(serializers.Serializer[Any]):
 
 
 def describe(stream: Stream, chosen: QuerySet[Record], names: dict[int, str] | None = None) -> list[dict[str, Any]]:
-    scores = ("state", "probability", "novelty")
-    rows = list(chosen.values_list("id", "time", "data", "label", *scores, *(f"arrival_{name}" for name in scores)))
+    return _described(stream, list(chosen.values_list(*_SHOWN)), names)
+
+
+def describe_one(stream: Stream, record_id: int, names: dict[int, str] | None = None) -> dict[str, Any]:
+    record = records.get(stream, record_id)
+    return _described(stream, [[getattr(record, name) for name in _SHOWN]], names)[0]
+
+
+def _described(stream: Stream, rows: list[Any], names: dict[int, str] | None) -> list[dict[str, Any]]:
     values = records.unpack([row[2] for row in rows], len(stream.features)).tolist()
     names, zone = names or states.names(stream), stream.zone
     return [
@@ -129,10 +139,7 @@ class OneRecord(Endpoint):
     @extend_schema(responses=RecordReply)
     def get(self, request: Request, stream: Stream, record: int) -> Response:
         """One record."""
-        found = describe(stream, records.between(stream).filter(pk=record))
-        if not found:
-            raise Record.DoesNotExist
-        return Response(found[0])
+        return Response(describe_one(stream, record))
 
 
 urlpatterns = [
