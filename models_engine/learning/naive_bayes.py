@@ -12,8 +12,8 @@ from scipy import special
 from models_engine.arrays import Floats, Ints
 from models_engine.learning.moments import Moments
 
-BLOCK = 32_768
-"""Values scored at a time, so that the work stays in the processor's cache."""
+BLOCK = 131_072
+"""Features times states times records that are scored at a time, so that the work stays in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,12 @@ class NaiveBayes:
         width = (1 + scatter + n / kappa * mean**2) * (1 + 1 / kappa)  # ν · scale²
         constant = special.gammaln((nu + 1) / 2) - special.gammaln(nu / 2) - np.log(np.pi * width) / 2
         labels = np.array([self.labels[key] for key in keys])
-        joint = np.empty((len(keys), len(values)))
-        rows = BLOCK // max(len(centre), 1) + 1
-        for start in range(0, len(values), rows):
-            scaled = values[start : start + rows].T[used].copy()
-            scaled -= centre[:, None]
-            scaled /= spread[:, None]
-            joint[:, start : start + rows] = _log_densities(scaled, location, width, nu, constant)
-        return np.asarray(joint + np.log((labels + labels.mean()) / (2 * labels.sum()))[:, None])
+        values = values if used.all() else values[:, used]
+        joint = _log_densities(
+            values, centre, location * spread, np.maximum(width * spread**2, 1e-200), (nu + 1) / 2, constant
+        )
+        joint += np.log((labels + labels.mean()) / (2 * labels.sum()))[:, None]
+        return joint
 
     def posterior(self, values: Floats) -> Posterior:
         joint = self.log_joint(values)
@@ -84,24 +82,35 @@ class NaiveBayes:
         return Posterior(probabilities.T, log_total - np.einsum("kn,kn->n", probabilities, joint), peak + log_total)
 
 
-def _log_densities(scaled: Floats, location: Floats, width: Floats, nu: Floats, constant: Floats) -> Floats:
-    """Products of Student-t densities. `scaled` has a row per feature, the parameters a row per state."""
-    missing = np.isnan(scaled)
-    gaps = missing.any()
-    result = constant @ ~missing if gaps else np.repeat(constant.sum(axis=1)[:, None], scaled.shape[1], axis=1)
-    terms = np.empty_like(scaled)
-    for state, power in enumerate((nu + 1) / 2):
-        np.subtract(scaled, location[state, :, None], out=terms)
-        terms *= terms
-        terms *= 1 / width[state, :, None]
-        terms += 1
-        if gaps:
-            terms[missing] = 1
-        with np.errstate(over="ignore"):
-            product = terms.prod(axis=0)
-        # Features with equally many labels share their power, so one logarithm serves them all.
-        if len(power) and (power == power[0]).all() and np.isfinite(product).all():
-            result[state] -= power[0] * np.log(product)
+def _log_densities(
+    values: Floats, centre: Floats, location: Floats, width: Floats, power: Floats, constant: Floats
+) -> Floats:
+    """Logs of products of exp(constant) · (1 + (x − centre − location)² / width) ** −power, a row per state."""
+    states, features = location.shape
+    result = np.empty((states, len(values)))
+    rows = min(max(BLOCK // max(location.size, 1), 64), len(values) + 1)
+    # The bracket is a quadratic in x, so one matrix product gives it for every state. The prior keeps the width
+    # above the feature's variance, and with it the rounding error of the expansion small.
+    coefficients = np.stack([1 / width.T, -2 * location.T / width.T, 1 + location.T**2 / width.T], axis=2)
+    all_powers, all_brackets = np.ones((3, features, rows)), np.empty((features, states, rows))
+    # Features with equally many labels share their power, so one logarithm serves them all, unless a value is
+    # missing or their product overflows.
+    shared = features > 0 and (power == power[:, :1]).all()
+    constants = constant.sum(axis=1)[:, None]
+    for start in range(0, len(values), rows):
+        block = values[start : start + rows].T
+        powers, brackets = all_powers[..., : block.shape[1]], all_brackets[..., : block.shape[1]]
+        np.subtract(block, centre[:, None], out=powers[1])
+        np.square(powers[1], out=powers[0])
+        np.matmul(coefficients, powers.swapaxes(0, 1), out=brackets)
+        with np.errstate(over="ignore", invalid="ignore"):
+            logs = np.multiply.reduce(brackets, out=result[:, start : start + rows])
+        if shared and logs.max() < np.inf:
+            np.log(logs, out=logs)
+            logs *= -power[:, :1]
+            logs += constants
         else:
-            result[state] -= power @ np.log(terms)
-    return np.asarray(result)
+            missing = np.isnan(block)
+            np.copyto(brackets, 1, where=missing[:, None])
+            logs[:] = constant @ ~missing - np.einsum("kf,fkn->kn", power, np.log(brackets))
+    return result
