@@ -1,16 +1,19 @@
 """What each part of the learner is worth: python -m benchmarks.learner_ablation [PART ...]
 
 The replays of benchmarks.learner are repeated with one part switched off at a time. The figures are geometric means of
-the error, over the files in time order and over the shuffled ones.
+the error, over the files in time order, the shuffled ones, and two of scikit-learn's data sets laid out both ways.
 """
 
 import sys
 from contextlib import ExitStack
 from unittest import mock
 
+import numpy as np
+from sklearn import datasets
 from threadpoolctl import threadpool_limits
 
 from benchmarks.learner import PERCENTS, histories, mean_error, trial
+from shm_app.replays.history import History
 
 PARTS = {
     "nothing": {},
@@ -30,10 +33,26 @@ PARTS = {
 }
 
 
+def bundled():
+    """Digits 0 to 4 and breast tumours, each shuffled and in runs of 40 records of one class."""
+    for values, target in (
+        datasets.load_digits(n_class=5, return_X_y=True),
+        datasets.load_breast_cancer(return_X_y=True),
+    ):
+        random = np.random.default_rng(0)
+        shuffled = random.permutation(len(target))
+        by_class = shuffled[np.argsort(target[shuffled], kind="stable")]
+        runs = np.array_split(by_class, len(target) // 40)
+        for order in (shuffled, np.concatenate([runs[index] for index in random.permutation(len(runs))])):
+            features = [str(column) for column in range(values.shape[1])]
+            yield History("", features, np.arange(len(order)), values[order], target[order] + 1, [], [])
+
+
 def main(parts):
     files = histories()
     groups = [[file for file in files if ("shuffled" in file.name) == shuffled] for shuffled in (False, True)]
-    print(f"{'without':22} ordered shuffled")
+    groups.append(list(bundled()))
+    print(f"{'without':22} ordered shuffled bundled")
     for part in parts:
         with ExitStack() as patches:
             for constant, value in PARTS[part].items():

@@ -48,11 +48,11 @@ def costs(stored, age, features, states):
 
 def main(features, states):
     learner, stored = Learner(features), {}
-    for start in range(0, AGES[-1], 2500):
-        records, truth = stretch(start, 2500, features, states)
+    for start in range(0, AGES[-1], 10_000):
+        records, truth = stretch(start, 10_000, features, states)
         learner.observe(records)
         teach(learner, records, truth, slice(25, None, 50))
-        if (age := start + 2500) in AGES:
+        if (age := start + 10_000) in AGES:
             # The last step is taken apart, so that the refit that follows a label is not timed as part of a batch.
             learner_then = Learner.from_bytes(learner.to_bytes())
             learner_then.observe(stretch(age, 30, features, states)[0])
