@@ -59,7 +59,7 @@ def by_upload(path, rows):
     """The same for the server, from the first part sent until the stream is settled; then the export by REST."""
     with Embedded() as site:
         site.add_stream("big", FEATURES)
-        server = psutil.Process(site.processes["web"].pid)
+        server = psutil.Process(site.processes["web"].child.pid)
         start, used = time.perf_counter(), sum(server.cpu_times()[:2])
         upload = site.admin.post("uploads/", {"name": path.name, "size": path.stat().st_size})
         with path.open("rb") as file:

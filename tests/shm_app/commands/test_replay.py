@@ -8,7 +8,7 @@ from labeling.spreadsheets import write_csv
 from models_engine.errors import InputError
 from shm_app.cli import run
 from tests.client import ORIGIN
-from tests.engine.learning.streams import simulate
+from tests.models_engine.learning.streams import simulate
 
 NAMES = np.array(["", "normal", "</script><b>cold", "cracked"])
 VALUES, TRUTH = simulate([(1, 84), (2, 53), (1, 41), (3, 62)], features=2, apart=3.5)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from models_engine.learning import BAD_DATA, CANNOT_TELL, MODELS, STRATEGIES, Budget, Learner
-from tests.engine.learning.streams import PLENTY, error, observe, play, records, simulate, started, teach
+from tests.models_engine.learning.streams import PLENTY, error, observe, play, records, simulate, started, teach
 
 
 def events(requests):

@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_score
 
 from models_engine.classifier import StateClassifier
 from models_engine.errors import InputError
-from tests.engine.learning.streams import simulate
+from tests.models_engine.learning.streams import simulate
 
 
 @pytest.mark.parametrize("model", ["auto", "naive-bayes"])

@@ -3,7 +3,7 @@ import pytest
 
 from models_engine.learning import BAD_DATA, MODELS, Learner, Records
 from models_engine.learning.replay import replay
-from tests.engine.learning.streams import PLENTY, error, observe, play, records, simulate, started, teach
+from tests.models_engine.learning.streams import PLENTY, error, observe, play, records, simulate, started, teach
 
 RUNS = [(1, 205), (2, 103), (1, 151), (3, 122), (2, 94), (1, 180), (3, 85), (1, 110), (2, 150)]
 

@@ -3,7 +3,7 @@ import pytest
 
 from models_engine.learning import Budget, Learner
 from models_engine.simulation import simulate_bridge
-from tests.engine.learning.streams import PLENTY, observe, records, simulate, started, teach
+from tests.models_engine.learning.streams import PLENTY, observe, records, simulate, started, teach
 
 
 @pytest.mark.parametrize("features", [1, 4, 8, 24])
