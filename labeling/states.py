@@ -11,6 +11,7 @@ from labeling.locks import locked
 from labeling.models import State, Stream, User
 from labeling.models.records import NO_LABEL
 from labeling.reading.batch import label_problem
+from labeling.reading.names import listed
 from models_engine.errors import InputError
 
 MAX_STATES = 100
@@ -27,8 +28,8 @@ def code_of(stream: Stream, name: str) -> int:
     """The code for a name to filter by, which must exist."""
     known = {state.key: state.merged_into_id or state.pk for state in stream.states.all()} | RESERVED
     if key_of(name) not in known:
-        choices = ", ".join(f"“{state.name}”" for state in offered(stream))
-        raise InputError(f"The stream has no state “{name}”" + (f", only {choices}." if choices else "."))
+        choices = [state.name for state in offered(stream)]
+        raise InputError(f"The stream has no state {name!r}" + (f", only {listed(choices)}." if choices else "."))
     return known[key_of(name)]
 
 
