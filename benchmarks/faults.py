@@ -120,6 +120,8 @@ def run(site, kills, seed=0):
                     time.sleep(chance.uniform(0, 0.5))
                     print(f"kill {count} of {kills}: {victim}", file=sys.stderr)
                     strike(site, victim, chance)
+            # Until its first label a stream's records have no state, and the audit could not tell them from unscored.
+            wait_until(lambda: {slug for slug, _ in load.labels} == set(load.sensors), "a label on every stream")
         except BaseException:
             load.abandoned = True
             raise
