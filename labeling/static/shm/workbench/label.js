@@ -6,9 +6,9 @@ import { showIdle, showRecord } from "./label-view.js";
 import { isUnfamiliar } from "./marks.js";
 import { count, percent, when } from "./words.js";
 
-// How long, in milliseconds, the next query waits for the model to learn from an answer. One that the model expected
-// hardly changes the queue. A surprise may make the whole of it pointless.
-const PATIENCE = { expected: 50, surprise: 500 };
+// How long, in milliseconds, the next query waits for the model to learn from an answer that it had not expected.
+// Such a surprise may make the whole queue pointless.
+const PATIENCE = 500;
 
 const task = pageData("task");
 const given = []; // what can be undone, oldest first
@@ -34,9 +34,13 @@ async function act(action) {
   }
 }
 
-async function show(next) {
-  const chosen = new URLSearchParams([["reach", byId("reach").value], ...(next.features ?? []).map((name) => ["feature", name])]);
-  const context = await api("GET", `${recordPath(next)}/context/?${chosen}`);
+function contextOf(about) {
+  const chosen = new URLSearchParams([["reach", byId("reach").value], ...(about.features ?? []).map((name) => ["feature", name])]);
+  return api("GET", `${recordPath(about)}/context/?${chosen}`);
+}
+
+async function show(next, fetched) {
+  const context = fetched ?? (await contextOf(next));
   if (next.record.id !== shown?.record.id) byId("note").value = byId("other").value = "";
   shown = { ...next, context };
   await showRecord(shown, { answer, plot: (features) => act(() => show({ ...shown, features })) });
@@ -44,7 +48,7 @@ async function show(next) {
   surroundings(next).then((found) => shown?.record === next.record && (shown.before = found));
 }
 
-const showQuery = (query) => show({ stream: query.stream, record: query.record, query });
+const showQuery = (query, context) => show({ stream: query.stream, record: query.record, query }, context);
 
 async function open(stream, id) {
   const features = shown?.stream === stream ? shown.features : undefined;
@@ -53,11 +57,17 @@ async function open(stream, id) {
 
 const lease = () => api("POST", "queue/next/", { stream: task.stream, resume: true });
 
+/** Another query with its context, fetched before an answer sets the server learning. Null if there is none yet. */
+async function ahead() {
+  const query = await api("POST", "queue/next/", { stream: task.stream });
+  return query && { query, context: await contextOf(query) };
+}
+
 /** `after` is the stream that has just been given something to learn. */
-async function next(after, patience = PATIENCE.expected) {
+async function next(after) {
   const learned = async (wait) => (await api("GET", `streams/${after}/learned/?wait=${wait}`)).learned;
   try {
-    const ready = !after || (await learned(patience));
+    const ready = !after || (await learned(PATIENCE));
     let query = await lease();
     if (!query && !ready && (await learned(1000))) query = await lease();
     if (query) return await showQuery(query);
@@ -70,7 +80,7 @@ async function next(after, patience = PATIENCE.expected) {
   }
 }
 
-const onward = (from, patience) => (task.record ? open(from.stream, from.record.id) : next(from.stream, patience));
+const onward = (from) => (task.record ? open(from.stream, from.record.id) : next(from.stream));
 
 const surroundings = (about) => api("GET", `${recordPath(about)}/surroundings/?wait=1000`).catch(() => null);
 
@@ -110,13 +120,16 @@ const answer = (label) =>
   act(async () => {
     const about = shown;
     const path = about.query ? `queue/${about.query.id}/label/` : `${recordPath(about)}/label/`;
+    // An answer that the model expected hardly changes the queue, so the next query need not wait for it.
+    const expected = likeliestOf(about.context)?.name === label && !isUnfamiliar(about.context.novelty);
+    const early = about.query && expected && (await ahead().catch(() => null));
     const reply = await api("POST", path, { label, note: byId("note").value });
     given.push({ ...about, event: reply.event, words: `“${reply.label}”` });
     byId("note").value = byId("other").value = "";
     const report = say(`Labeled ${when(about.record.time)} as `, element("strong", {}, reply.label), verdict(about, reply));
     if (task.record) await api("GET", `streams/${about.stream}/learned/?wait=1000`);
-    const expected = likeliestOf(about.context)?.name === reply.label && !isUnfamiliar(about.context.novelty);
-    await onward(about, expected ? PATIENCE.expected : PATIENCE.surprise);
+    if (early && early.query.stream === about.stream) early.context.stream.budget_left -= 1;
+    await (early ? showQuery(early.query, early.context) : onward(about));
     if (!about.before?.learned || !reply.records) return;
     surroundings(about).then((after) => after?.learned && report === reports && byId("outcome").append(` ${effect(about.before, after)}`));
   });
