@@ -72,14 +72,18 @@ class NaiveBayes:
         return joint
 
     def posterior(self, values: Floats) -> Posterior:
-        joint = self.log_joint(values)
-        peak = joint.max(axis=0)
-        joint -= peak
-        probabilities = np.exp(joint)
-        total = probabilities.sum(axis=0)
-        probabilities /= total
-        log_total = np.log(total)
-        return Posterior(probabilities.T, log_total - np.einsum("kn,kn->n", probabilities, joint), peak + log_total)
+        table, (entropy, log_likelihood) = self.log_joint(values), np.empty((2, len(values)))
+        for start in range(0, len(values), 4096):  # In place and in blocks, since fresh memory is slow to touch.
+            rows = slice(start, start + 4096)
+            peak = table[:, rows].max(axis=0)
+            joint = table[:, rows] - peak
+            probabilities = np.exp(joint, out=table[:, rows])
+            total = probabilities.sum(axis=0)
+            probabilities /= total
+            log_total = np.log(total)
+            entropy[rows] = log_total - np.einsum("kn,kn->n", probabilities, joint)
+            log_likelihood[rows] = peak + log_total
+        return Posterior(table.T, entropy, log_likelihood)
 
 
 def _log_densities(
