@@ -27,6 +27,7 @@ app.conf.update(
     broker_connection_max_retries=None,
     broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else None,
     worker_prefetch_multiplier=1,
+    CELERY_DB_REUSE_MAX=10_000,  # By default Celery reconnects for every task, which costs more than a step.
     beat_scheduler="celery.beat:Scheduler",  # which, unlike the default, keeps no pickled file
     beat_schedule={
         "sweep": {"task": "labeling.tasks.wake_pending", "schedule": 2, "options": {"expires": 2}},
