@@ -123,8 +123,8 @@ def reading(site, slug, record, timer):
     for path in ("export.csv", "export.parquet"):
         timer(f"REST: {path}", lambda path=path: get(site.admin, f"streams/{slug}/{path}"), 2, "records", "features")
     timer("REST: overview", lambda: get(site.admin, "overview/"), 5, "streams")
-    for path in ("/", "/alerts/", *(f"/streams/{slug}/{page}" for page in PAGES)):
-        name = path.replace(slug, "SLUG")
+    for name in ("/", "/alerts/", *(f"/streams/SLUG/{page}" for page in PAGES)):
+        path = name.replace("SLUG", slug)
         timer(f"page: {name}", lambda path=path: get(browser, path, Cookie=cookie), 5, "streams" * (path == "/"))
 
 
