@@ -59,6 +59,15 @@ def require(user: User, structure_id: int | None, needed: Role) -> None:
         raise PermissionDenied(f"This needs the {needed.label} role on the structure.")
 
 
+def require_anywhere(user: User, needed: Role) -> None:
+    if not has_anywhere(user, needed):
+        raise PermissionDenied(f"This needs the {needed.label} role on a structure.")
+
+
+def has_anywhere(user: User, role: Role) -> bool:
+    return user.role >= role or structures_for(user, role).exists()
+
+
 def role_on(user: User, structure_id: int) -> Role:
     if user.role == Role.ADMIN:
         return Role.ADMIN

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
-from django.db.models import QuerySet
 
 from labeling import audit, jobs, learners, records
 from labeling.errors import ConflictError
 from labeling.locks import locked
-from labeling.models import Record, Stream, User
+from labeling.models import Stream, User
 from labeling.models.baselines import Baseline
 from labeling.times import to_microseconds
 from models_engine import storage
@@ -35,7 +34,7 @@ def request_fit(stream: Stream, user: User, conditions: Sequence[str], start: da
         raise InputError("The healthy period ends before it begins.")
     baseline = Baseline(stream=stream, conditions=conditions, start=to_microseconds(start), end=to_microseconds(end))
     most = min(MOST_RECORDS, MOST_VALUES // len(stream.features))
-    count = _period(baseline)[: most + 1].count()
+    count = records.of(stream).filter(time__range=(baseline.start, baseline.end))[: most + 1].count()
     if count < FEWEST_ROWS:
         raise InputError(f"A baseline needs at least {FEWEST_ROWS} records, and the period has {count}.")
     if count > most:
@@ -53,9 +52,7 @@ def fit(progress: jobs.Progress, baseline_id: str) -> None:
     if baseline is None:
         return
     stream = baseline.stream
-    rows = records.join(
-        [records.read(stream, Record.objects.none()), *records.in_time_order(stream, _period(baseline))]
-    )
+    rows = records.during(stream, (baseline.start, baseline.end))
     # In order of arrival, as `labeling.residuals` will see them.
     rows = rows[np.argsort(rows.ids)]
     rows.values[rows.labels == BAD_DATA] = np.nan
@@ -86,7 +83,3 @@ def delete(stream: Stream, user: User) -> None:
         switch(stream, user, False)
         if stream.baselines.all().delete()[0]:
             audit.log(user, "deleted baseline", stream)
-
-
-def _period(baseline: Baseline) -> QuerySet[Record]:
-    return records.of(baseline.stream).filter(time__range=(baseline.start, baseline.end))

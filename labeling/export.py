@@ -4,8 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import chain
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -13,15 +12,13 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 import numpy as np
-from django.db.models import QuerySet
 
 from labeling import records, states
-from labeling.models import Label, Record, Stream
-from labeling.models.records import NO_LABEL
+from labeling.models import Label, Stream
 from labeling.reading.names import RESULT_NAMES, beside, name_key
 from labeling.records import Rows
 from labeling.spreadsheets import csv_cell
-from labeling.times import to_datetime, to_microseconds
+from labeling.times import ALWAYS, Period, to_datetime
 from models_engine.arrays import Floats, Ints
 
 CHUNK_VALUES = 100_000
@@ -30,8 +27,7 @@ DAY = 86_400_000_000
 
 @dataclass(frozen=True)
 class Selection:
-    start: datetime | None = None
-    end: datetime | None = None
+    period: Period = ALWAYS
     state: str | None = None
     label: str | None = None
     labeled: bool = False
@@ -44,7 +40,7 @@ def csv_parts(stream: Stream, selection: Selection) -> Iterator[bytes]:
 
     def parts() -> Iterator[bytes]:
         yield ",".join(map(csv_cell, _column_names(stream, selection))).encode() + b"\n"
-        for rows in chunks:
+        for rows in filter(len, chunks):
             names = states.names(stream)
             cells = defaultdict(bytes, {code: csv_cell(name).encode() for code, name in names.items()})
             columns = [
@@ -76,7 +72,7 @@ def write_parquet(stream: Stream, selection: Selection, target: IO[bytes]) -> No
             columns.append(pl.Series(_histories(stream, rows, names), dtype=pl.String))
         return pl.DataFrame(dict(zip(_column_names(stream, selection), columns, strict=True)))
 
-    chunks = chain([records.read(stream, Record.objects.none())], _chunks(stream, selection))
+    chunks = _chunks(stream, selection)
     # By way of the disk, so that memory does not grow with the stream.
     with TemporaryDirectory(prefix="shm-") as folder:
         paths = []
@@ -93,18 +89,11 @@ def _column_names(stream: Stream, selection: Selection) -> list[str]:
 
 
 def _chunks(stream: Stream, selection: Selection) -> Iterator[Rows]:
-    chosen: QuerySet[Record] = records.of(stream)
-    if selection.start:
-        chosen = chosen.filter(time__gte=to_microseconds(selection.start))
-    if selection.end:
-        chosen = chosen.filter(time__lte=to_microseconds(selection.end))
-    if selection.state:
-        chosen = chosen.filter(state=states.code_of(stream, selection.state))
-    if selection.label:
-        chosen = chosen.filter(label=states.code_of(stream, selection.label))
-    if selection.labeled:
-        chosen = chosen.exclude(label=NO_LABEL)
-    return records.in_time_order(stream, chosen, min(10_000, max(500, CHUNK_VALUES // len(stream.features))))
+    named = {"state": selection.state, "label": selection.label}
+    conditions = [f"{column} = {states.code_of(stream, name):d}" for column, name in named.items() if name]
+    conditions.append(records.LABELED if selection.labeled or selection.label else "TRUE")
+    size = min(10_000, max(500, CHUNK_VALUES // len(stream.features)))
+    return records.in_time_order(stream, selection.period, size, " AND ".join(conditions))
 
 
 def _number_cells(values: Floats) -> list[bytes]:

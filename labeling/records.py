@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from labeling import sql
 from labeling.models import Record, Stream
 from labeling.models.streams import IDS_PER_STREAM
+from labeling.times import ALWAYS, Period
 from models_engine.arrays import Floats, Ints
 from models_engine.learning import Scores
 
@@ -20,6 +21,9 @@ COLUMNS = ("id", "time", "data", "label", "taught", "state", "probability", "nov
 
 MAX_PARAMETERS = 10_000
 """How many values to put in one SQL `IN` list."""
+
+LABELED = "NOT (label = 0)"
+"""Worded as the index of labeled records is, or SQLite would not use it."""
 
 MISSING = b"\xff"
 """Eight of these are a NaN. They are stripped from a record's end, so adding a feature changes no stored record."""
@@ -53,7 +57,7 @@ def join(parts: Sequence[Rows]) -> Rows:
 
 
 def get(stream: Stream, record_id: int) -> Record:
-    if record_id // IDS_PER_STREAM != stream.pk:
+    if not stream.owns(record_id):
         raise Record.DoesNotExist
     return sql.get(Record, "id = %s", record_id)
 
@@ -96,12 +100,31 @@ def _rows(stream: Stream, found: list[tuple[Any, ...]]) -> Rows:
     )
 
 
-def in_time_order(stream: Stream, records: QuerySet[Record], size: int = 20_000) -> Iterator[Rows]:
-    """Any number of records, a chunk at a time, with no transaction held open in between."""
-    rows = read(stream, records.order_by("time", "pk")[:size])
-    while len(rows):
-        yield rows
-        rows = read(stream, following(records, int(rows.times[-1]), int(rows.ids[-1]))[:size])
+def next_in_time(stream: Stream, period: Period, after: int, limit: int, condition: str = "TRUE") -> tuple[Any, ...]:
+    """A WHERE clause and its parameters, for a period's first records. Of those at its start, ids above `after`."""
+    # One lower bound on the time, because SQLite seeks by only one and may take the looser of two.
+    where = f"stream_id = %s AND time BETWEEN %s AND %s AND (time > %s OR id > %s) AND {condition}"
+    return f"{where} ORDER BY time, id LIMIT {limit:d}", stream.pk, *period, period[0], after
+
+
+def in_time_order(stream: Stream, period: Period, size: int, condition: str = "TRUE") -> Iterator[Rows]:
+    """Any number of records, a chunk at a time, with no transaction held open in between. The last may be empty."""
+    yield (rows := select(stream, *next_in_time(stream, period, 0, size, condition)))
+    while len(rows) == size:
+        rest = int(rows.times[-1]), period[1]
+        yield (rows := select(stream, *next_in_time(stream, rest, int(rows.ids[-1]), size, condition)))
+
+
+def during(stream: Stream, period: Period = ALWAYS) -> Rows:
+    """All of a period's records, in order of time."""
+    return join(list(in_time_order(stream, period, 20_000)))
+
+
+def around(stream: Stream, time: int, record_id: int, reach: int, condition: str = "TRUE") -> Rows:
+    """In order of time: a record, or the last before it that meets the condition, and `reach` more on each side."""
+    earlier = f"stream_id = %s AND time <= %s AND (time < %s OR id <= %s) AND {condition} ORDER BY time DESC, id DESC"
+    before = select(stream, f"{earlier} LIMIT {reach + 1}", stream.pk, time, time, record_id)
+    return join([before[::-1], select(stream, *next_in_time(stream, (time, ALWAYS[1]), record_id, reach, condition))])
 
 
 def labeled(ids: Sequence[int]) -> set[int]:

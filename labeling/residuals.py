@@ -9,12 +9,12 @@ from functools import lru_cache
 from uuid import UUID
 
 import numpy as np
-from django.db.models import QuerySet
 
 from labeling import records
-from labeling.models import Record, Stream
+from labeling.models import Stream
 from labeling.models.baselines import Baseline
 from labeling.records import Rows
+from labeling.times import Period
 from models_engine import storage
 from models_engine.arrays import Bools, Floats, Ints
 from models_engine.errors import InputError
@@ -71,17 +71,17 @@ def expected(stream: Stream, compensation: Compensation, given: Records | Rows) 
     return compensation.expected(times[order], values[order], np.searchsorted(ids, given.ids))
 
 
-def series(stream: Stream, feature: str, chosen: QuerySet[Record]) -> Series:
-    """Measured against expected, for a plot. However many records are chosen, the work is bounded."""
+def series(stream: Stream, feature: str, period: Period) -> Series:
+    """Measured against expected, for a plot. However long the period, the work is bounded."""
     compensation = compensation_of(stream)
     if compensation is None:
         raise Baseline.DoesNotExist
     model = next((model for model in compensation.features if stream.features[model.column] == feature), None)
     if model is None:
         raise InputError(f"The baseline does not explain a feature “{feature}”.")
-    ordered = chosen.order_by("time", "pk")
-    sampled = ordered[READ_IN_FULL:].exists()
-    rows = _probe(stream, ordered) if sampled else records.read(stream, ordered)
+    rows = records.select(stream, *records.next_in_time(stream, period, 0, READ_IN_FULL + 1))
+    if sampled := len(rows) > READ_IN_FULL:
+        rows = _probe(stream, (int(rows.times[0]), period[1]))
     measured = rows.values[:, model.column]
     values = expected(stream, Compensation(compensation.conditions, [model]), rows)[:, 0]
     kept = _extremes(measured - values)
@@ -89,12 +89,13 @@ def series(stream: Stream, feature: str, chosen: QuerySet[Record]) -> Series:
     return Series(rows.times[kept], measured[kept], values[kept], np.asarray(outside), sampled or len(kept) < len(rows))
 
 
-def _probe(stream: Stream, ordered: QuerySet[Record]) -> Rows:
+def _probe(stream: Stream, period: Period) -> Rows:
     """Short runs of records at evenly spaced times, and the newest."""
-    times, length = ordered.values_list("time", flat=True), PLOT_POINTS // (PROBES + 1)
-    starts = np.linspace(times[0], times.reverse()[0], PROBES, endpoint=False).astype(np.int64).tolist()
-    runs = [*(ordered.filter(time__gte=start) for start in starts), ordered.reverse()]
-    rows = records.join([records.read(stream, run[:length]) for run in runs])
+    length = PLOT_POINTS // (PROBES + 1)
+    newest = records.read(stream, records.of(stream).filter(time__range=period).order_by("-time", "-pk")[:length])
+    starts = np.linspace(period[0], newest.times[0], PROBES, endpoint=False).astype(np.int64).tolist()
+    runs = [records.select(stream, *records.next_in_time(stream, (start, period[1]), 0, length)) for start in starts]
+    rows = records.join([*runs, newest])
     rows = rows[np.unique(rows.ids, return_index=True)[1]]
     return rows[np.argsort(rows.times, kind="stable")]
 

@@ -3,7 +3,7 @@
 The ORM takes ten times as long to build such a statement as the database takes to run it. Use the ORM elsewhere.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -29,6 +29,11 @@ def rows(statement: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]
             cursor = connection.Database.Cursor(connection.connection).execute(statement, parameters)
         found: list[tuple[Any, ...]] = cursor.fetchall() if cursor.description else []
     return found
+
+
+def among(ids: Iterable[int]) -> str:
+    """A condition on the id."""
+    return f"id IN ({', '.join(f'{pk:d}' for pk in ids) or 'NULL'})"
 
 
 def select(model: type[M], where: str, *parameters: Any) -> list[M]:

@@ -20,6 +20,7 @@ from labeling.models import Record, Stream
 from labeling.models.streams import IDS_PER_STREAM
 from labeling.models.summaries import Summary
 from labeling.records import Rows
+from labeling.times import ALWAYS, Period
 from models_engine.arrays import Bools, Floats, Ints
 
 BLOCK = 128
@@ -38,9 +39,6 @@ _RUNS = 200
 """The most ranges of ids in one statement. SQLite limits the depth of an expression."""
 _BYTES = 32
 """`Summary.data` is four numbers for each group in turn: first what the group is, then each column's extremes."""
-
-Period = tuple[int, int]
-ALWAYS: Period = (-(2**62), 2**62)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -12,11 +11,11 @@ from rest_framework.response import Response
 
 from labeling import baselines, records, residuals
 from labeling.access import Rule
+from labeling.api import fields
 from labeling.api.base import Endpoint, Input, valid
 from labeling.api.jobs import JobReply
-from labeling.api.records import moment
 from labeling.models import Stream
-from labeling.times import to_datetime, to_microseconds
+from labeling.times import moment, to_datetime
 from models_engine.regression.compensation import WINDOWS
 
 RECENT = 100
@@ -114,7 +113,7 @@ class OneBaseline(Endpoint):
     def post(self, request: Request, stream: Stream) -> Response:
         """Fit a baseline to a healthy period, in the background. It replaces the present one when it is ready."""
         given = valid(FitRequest, request.data)
-        start, end = (moment(given[name], stream, name) for name in ("start", "end"))
+        start, end = (moment(given[name], stream.zone, name) for name in ("start", "end"))
         baselines.request_fit(stream, self.user, given["conditions"], start, end)
         return Response(describe(stream), status.HTTP_202_ACCEPTED)
 
@@ -133,21 +132,11 @@ class OneBaseline(Endpoint):
 class Residuals(Endpoint):
     rules = {"GET": Rule.VIEWER}
 
-    @extend_schema(
-        parameters=[
-            OpenApiParameter("feature", required=True),
-            OpenApiParameter("from", OpenApiTypes.DATETIME, description="Included."),
-            OpenApiParameter("to", OpenApiTypes.DATETIME, description="Included."),
-        ],
-        responses=SeriesReply,
-    )
+    @extend_schema(parameters=[OpenApiParameter("feature", required=True), *fields.PERIOD], responses=SeriesReply)
     def get(self, request: Request, stream: Stream) -> Response:
         """One feature's measured and expected values, as columns of at most 2,000 records."""
-        given, chosen = request.query_params, records.of(stream)
-        for name, lookup in (("from", "time__gte"), ("to", "time__lte")):
-            if name in given:
-                chosen = chosen.filter(**{lookup: to_microseconds(moment(given[name], stream, name))})
-        series, zone = residuals.series(stream, given.get("feature", ""), chosen), stream.zone
+        feature, zone = request.query_params.get("feature", ""), stream.zone
+        series = residuals.series(stream, feature, fields.period(request, stream))
         return Response(
             {
                 "time": [to_datetime(time, zone).isoformat() for time in series.times.tolist()],

@@ -9,7 +9,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
 from labeling.api.base import Input
-from labeling.api.streams import time_zones
+from labeling.api.fields import ZoneField
 from labeling.reading import limits
 from labeling.reading.options import DATE_ORDERS, DECIMAL_MARKS, Options, column_pairs
 from labeling.reading.source import GZIP, gunzip
@@ -32,7 +32,7 @@ class TooLargeError(exceptions.APIException):
 
 
 class Reading(Input):
-    time_zone = serializers.CharField(required=False, help_text="Of times without an offset; by default the stream's.")
+    time_zone = ZoneField(required=False, help_text="Of times without an offset; by default the stream's.")
     date_order = serializers.ChoiceField(list(DATE_ORDERS), required=False, help_text="For dates such as 01/02/2024.")
     decimal = serializers.ChoiceField(list(DECIMAL_MARKS), required=False, help_text="For numbers such as 1,234.")
     encoding = serializers.CharField(required=False, help_text="For text that is neither Unicode nor Western Windows.")
@@ -41,11 +41,6 @@ class Reading(Input):
         child=serializers.CharField(), required=False, help_text="COLUMN=FEATURE, COLUMN=time or COLUMN=label."
     )
     ignore = serializers.ListField(child=serializers.CharField(), required=False, help_text="Columns to leave out.")
-
-    def validate_time_zone(self, name: str) -> str:
-        if name not in time_zones():
-            raise serializers.ValidationError("Not a known time zone. Give a name such as Europe/Berlin.")
-        return name
 
 
 def reading(given: dict[str, Any], zone: ZoneInfo) -> tuple[ZoneInfo, Options]:

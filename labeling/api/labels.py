@@ -12,8 +12,8 @@ from labeling import labels, leases
 from labeling.access import Rule
 from labeling.api import queue
 from labeling.api.base import Endpoint, Input, valid
-from labeling.api.records import moment
 from labeling.models import Event, Stream
+from labeling.times import moment
 
 
 class Period(queue.Answer):
@@ -51,7 +51,7 @@ class Periods(Endpoint):
     def post(self, request: Request, stream: Stream) -> Response:
         """Label every record of a period, at no cost. Colleagues' labels stay, unless you are an admin."""
         period = valid(Period, request.data)
-        start, end = (moment(period[bound], stream, bound) for bound in ("start", "end"))
+        start, end = (moment(period[bound], stream.zone, bound) for bound in ("start", "end"))
         return queue.labeled(labels.give_period(stream, start, end, period["label"], self.user, period["note"]))
 
 

@@ -13,13 +13,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling.api.base import valid
-from labeling.api.bodies import Reading, Unparsed, reading, unpacked_body
+from labeling.api.bodies import Reading, reading, unpacked_body
 from labeling.imports import claims
 from labeling.models import Stream, User
 from labeling.reading import Options, limits
 from labeling.reading.bodies import read_body
-
-__all__ = ["Unparsed", "receive", "schema"]
 
 _NO_OPTIONS = Options()
 

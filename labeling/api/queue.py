@@ -5,7 +5,6 @@ from typing import Any
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -53,7 +52,7 @@ def describe(query: Query, stream: Stream) -> dict[str, Any]:
         "reason": reasons.sentence(query, stream, names),
         "urgent": query.urgent,
         "expires_at": query.expires_at and query.expires_at.isoformat(),
-        "record": records.describe_one(stream, query.record_id, names),
+        "record": records.describe_one(stream, names, query.record_id),
     }
 
 
@@ -68,8 +67,7 @@ class NextQuery(Endpoint):
     @extend_schema(request=Wanted, responses={200: QueryReply, 204: None})
     def post(self, request: Request) -> Response:
         """Lease the most pressing query. 204 means there is nothing worth asking, or no budget."""
-        if self.user.role < Role.ENGINEER and not access.structures_for(self.user, Role.ENGINEER).exists():
-            raise PermissionDenied("Labeling needs the engineer role.")
+        access.require_anywhere(self.user, Role.ENGINEER)
         wanted = valid(Wanted, request.data)
         if wanted.get("stream"):
             access.admit(self.user, Rule.ENGINEER, wanted)

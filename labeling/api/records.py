@@ -1,30 +1,30 @@
 """Reading records. Pushing them, at the same address, is in `push`."""
 
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import QuerySet
 from django.urls import path
-from django.utils.dateparse import parse_datetime
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling import records, states
+from labeling import records, sql, states
 from labeling.access import Rule
-from labeling.api import push
-from labeling.api.base import Endpoint
+from labeling.api import fields, push
+from labeling.api.base import Endpoint, valid
+from labeling.api.bodies import Unparsed
 from labeling.models import Record, Stream
-from labeling.times import to_datetime, to_microseconds
-from models_engine.errors import InputError
+from labeling.times import to_datetime
 
-DEFAULT_LIMIT, MAX_LIMIT = 100, 10_000
+_SHOWN = "id, time, data, label, state, probability, novelty, arrival_state, arrival_probability, arrival_novelty"
 
-_SCORES = ("state", "probability", "novelty")
-_SHOWN = ("id", "time", "data", "label", *_SCORES, *(f"arrival_{name}" for name in _SCORES))
+
+class Paging(serializers.Serializer[Any]):
+    limit = serializers.IntegerField(min_value=1, max_value=10_000, default=100)
+    after = serializers.IntegerField(
+        min_value=0, max_value=2**62, default=0, help_text="Set by `next`, to page through records that share a time."
+    )
 
 
 class Scored(serializers.Serializer[Any]):
@@ -46,18 +46,10 @@ class RecordPage(serializers.Serializer[Any]):
     next = serializers.URLField(allow_null=True)
 
 
-def describe(stream: Stream, chosen: QuerySet[Record], names: dict[int, str] | None = None) -> list[dict[str, Any]]:
-    return _described(stream, list(chosen.values_list(*_SHOWN)), names)
-
-
-def describe_one(stream: Stream, record_id: int, names: dict[int, str] | None = None) -> dict[str, Any]:
-    record = records.get(stream, record_id)
-    return _described(stream, [[getattr(record, name) for name in _SHOWN]], names)[0]
-
-
-def _described(stream: Stream, rows: list[Any], names: dict[int, str] | None) -> list[dict[str, Any]]:
+def describe(stream: Stream, names: dict[int, str], where: str, *parameters: Any) -> list[dict[str, Any]]:
+    rows = sql.rows(f"SELECT {_SHOWN} FROM labeling_record WHERE {where}", parameters)
     values = records.unpack([row[2] for row in rows], len(stream.features)).tolist()
-    names, zone = names or states.names(stream), stream.zone
+    zone = stream.zone
     return [
         {
             "id": pk,
@@ -73,51 +65,23 @@ def _described(stream: Stream, rows: list[Any], names: dict[int, str] | None) ->
     ]
 
 
-def moment(text: str, stream: Stream, field: str) -> datetime:
-    """An ISO time from a parameter. Without an offset it is in the stream's zone."""
-    # A "+" that was not escaped in a URL arrives as a space.
-    head, _, tail = text.rpartition(" ")
-    try:
-        parsed = parse_datetime(f"{head}+{tail}" if ":" in head else text)
-        if parsed:
-            return (parsed if parsed.tzinfo else parsed.replace(tzinfo=stream.zone)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        pass
-    raise InputError(f"{field}: not a time such as 2025-01-31T12:00:00+01:00.")
-
-
-def _whole_number(request: Request, name: str, default: int, lowest: int, highest: int) -> int:
-    text = request.query_params.get(name, str(default))
-    if not (text.isdecimal() and len(text) < 20 and lowest <= int(text) <= highest):
-        raise InputError(f"{name}: not a whole number from {lowest} to {highest}.")
-    return int(text)
+def describe_one(stream: Stream, names: dict[int, str], record_id: int) -> dict[str, Any]:
+    for record in describe(stream, names, "id = %s", record_id) if stream.owns(record_id) else ():
+        return record
+    raise Record.DoesNotExist
 
 
 class Records(Endpoint):
     rules = {"GET": Rule.VIEWER, "POST": Rule.PUSH, "PUT": Rule.PUSH}
-    parser_classes = [push.Unparsed]
+    parser_classes = [Unparsed]
 
-    @extend_schema(
-        operation_id="streams_records_list",
-        parameters=[
-            OpenApiParameter("from", OpenApiTypes.DATETIME, description="Included."),
-            OpenApiParameter("to", OpenApiTypes.DATETIME, description="Included."),
-            OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT}),
-            OpenApiParameter("after", int, description="Set by `next`, to page through records that share a time."),
-        ],
-        responses=RecordPage,
-    )
+    @extend_schema(operation_id="streams_records_list", parameters=[*fields.PERIOD, Paging], responses=RecordPage)
     def get(self, request: Request, stream: Stream) -> Response:
         """Records, oldest first."""
         given = request.query_params
-        limit = _whole_number(request, "limit", DEFAULT_LIMIT, 1, MAX_LIMIT)
-        chosen = records.of(stream).order_by("time", "pk")
-        if "from" in given:
-            start = to_microseconds(moment(given["from"], stream, "from"))
-            chosen = records.following(chosen, start, _whole_number(request, "after", 0, 0, 2**62))
-        if "to" in given:
-            chosen = chosen.filter(time__lte=to_microseconds(moment(given["to"], stream, "to")))
-        results = describe(stream, chosen[: limit + 1])
+        limit, after = valid(Paging, given).values()
+        chosen = records.next_in_time(stream, fields.period(request, stream), after, limit + 1)
+        results = describe(stream, states.names(stream), *chosen)
         following = None
         if len(results) > limit:
             del results[limit:]
@@ -139,7 +103,7 @@ class OneRecord(Endpoint):
     @extend_schema(responses=RecordReply)
     def get(self, request: Request, stream: Stream, record: int) -> Response:
         """One record."""
-        return Response(describe_one(stream, record))
+        return Response(describe_one(stream, states.names(stream), record))
 
 
 urlpatterns = [

@@ -1,25 +1,21 @@
 """Streams, their settings and their budgets."""
 
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from labeling import access, budgets, sql, streams
 from labeling.access import Rule
 from labeling.api.base import Endpoint, Input, valid
+from labeling.api.fields import ZoneField
 from labeling.models import Role, Stream, Structure
 from models_engine.learning import MODELS, STRATEGIES
 
 MAX_LABELS = 10**9
-
-time_zones = cache(available_timezones)
 
 
 class BudgetInput(Input):
@@ -42,16 +38,11 @@ class StreamSettings(Input):
     features = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=streams.MAX_FEATURES)
     units = serializers.DictField(child=serializers.CharField(max_length=40, allow_blank=True), required=False)
     retired = serializers.ListField(child=serializers.CharField(), required=False, help_text="Kept, but not learned.")
-    time_zone = serializers.CharField(required=False)
+    time_zone = ZoneField(required=False)
     instructions = serializers.CharField(max_length=10_000, allow_blank=True, required=False)
     model = serializers.ChoiceField(MODELS, required=False)
     strategy = serializers.ChoiceField(STRATEGIES, required=False)
     budget = BudgetInput(required=False)
-
-    def validate_time_zone(self, name: str) -> str:
-        if name not in time_zones():
-            raise serializers.ValidationError("Not a known time zone. Give a name such as Europe/Berlin.")
-        return name
 
 
 class NewStream(StreamSettings):
@@ -103,8 +94,7 @@ class Streams(Endpoint):
     @extend_schema(request=NewStream, responses={201: StreamReply})
     def post(self, request: Request) -> Response:
         """Create a stream, as an admin of its structure. A new structure is created too, for an admin of all."""
-        if self.user.role != Role.ADMIN and not access.structures_for(self.user, Role.ADMIN).exists():
-            raise PermissionDenied("Creating a stream needs the admin role.")
+        access.require_anywhere(self.user, Role.ADMIN)
         settings = valid(NewStream, request.data)
         if self.user.role != Role.ADMIN:
             access.admit(self.user, Rule.ADMIN, {"structure": settings.get("structure", "")})

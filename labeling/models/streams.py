@@ -77,6 +77,9 @@ class Stream(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def owns(self, record_id: int) -> bool:
+        return record_id // IDS_PER_STREAM == self.pk
+
     @property
     def first_id(self) -> int:
         """Just below the id of the stream's first record."""

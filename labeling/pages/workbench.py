@@ -25,9 +25,7 @@ def structure_overview(request: HttpRequest, structure: Structure) -> HttpRespon
 
 @page(Rule.SIGNED_IN)
 def label_any(request: HttpRequest) -> HttpResponse:
-    can_label = (
-        access.structures_for(user_of(request), Role.ENGINEER).exists() or user_of(request).role >= Role.ENGINEER
-    )
+    can_label = access.has_anywhere(user_of(request), Role.ENGINEER)
     return show(request, "workbench/label.html", frame="base.html", can_label=can_label, task={})
 
 

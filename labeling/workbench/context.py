@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labeling import learners, reasons, sql, states, summaries
+from labeling import learners, reasons, records, sql, states, summaries
 from labeling.models import Event, Query, Record, State, Stream
 from labeling.records import Rows
 from labeling.times import to_datetime
 from labeling.workbench import examples
-from labeling.workbench.surroundings import around
 from models_engine.arrays import Bools, Floats, Ints
 from models_engine.learning import Explanation, Profile, Request
 
@@ -89,7 +88,8 @@ def context(stream: Stream, record: Record, features: list[int], reach: int) -> 
     """With `reach` records on each side. Without a choice of features, those that drive the record are plotted."""
     learner, names, zone = learners.current(stream), states.names(stream), stream.zone
     profiles = {profile.state: profile for profile in learner.profiles()}
-    near, labeled = around(stream, record, reach), examples.choose(stream, record, profiles.values())
+    near = records.around(stream, record.time, record.pk, reach)
+    labeled = examples.choose(stream, record, profiles.values())
     labeled = labeled[(labeled.labels > 0) & (labeled.ids != record.pk)]
     near_values, labeled_values = (learners.inputs(stream, rows).values for rows in (near, labeled))
     place = int(np.flatnonzero(near.ids == record.pk)[0])

@@ -5,28 +5,24 @@ from functools import lru_cache
 
 import numpy as np
 
-from labeling import records, summaries
+from labeling import records, sql, summaries
 from labeling.models import Record, Stream
 from labeling.records import Rows
 from labeling.summaries import LOW, TIME
-from labeling.workbench.surroundings import around
 from models_engine.arrays import Floats, Ints
 from models_engine.learning import Profile
 
 EXAMPLES = 400
 """About the most that are read."""
 
-_LABELED = "NOT (label = 0)"
-"""Worded as the index of labeled records is, or SQLite would not use it."""
-
 
 def choose(stream: Stream, record: Record, profiles: Iterable[Profile]) -> Rows:
     """Every labeled record. Of very many, those nearest in time and some of each state from all through history."""
     if stream.label_count <= EXAMPLES:
-        return records.select(stream, f"stream_id = %s AND {_LABELED}", stream.pk)
+        return records.select(stream, f"stream_id = %s AND {records.LABELED}", stream.pk)
     sizes = tuple((profile.state, min(profile.labels, 32), profile.labels.bit_length()) for profile in profiles)
-    sample = records.select(stream, f"id IN ({', '.join(map(str, [0, *_sample(stream, sizes)]))})")
-    rows = records.join([sample, around(stream, record, EXAMPLES // 8, _LABELED)])
+    sample = records.select(stream, sql.among(_sample(stream, sizes)))
+    rows = records.join([sample, records.around(stream, record.time, record.pk, EXAMPLES // 8, records.LABELED)])
     return rows[np.unique(rows.ids, return_index=True)[1]]
 
 

@@ -9,8 +9,8 @@ from labeling import budgets
 from labeling.models import Query, Record, State, Stream
 from labeling.models.alerts import Alert
 from labeling.models.streams import IDS_PER_STREAM
-from labeling.summaries import ALWAYS, UNFAMILIAR
-from labeling.times import to_datetime
+from labeling.summaries import UNFAMILIAR
+from labeling.times import ALWAYS, to_datetime
 
 RECENT = 100
 """Unfamiliar records are counted among this many of the latest."""

@@ -8,7 +8,6 @@ import numpy as np
 from labeling import records, sql, summaries
 from labeling.hindsight import REACH
 from labeling.models import Record, Stream
-from labeling.records import Rows
 from models_engine.arrays import Ints
 
 
@@ -26,7 +25,7 @@ class Surroundings:
 
 def surroundings(stream: Stream, record: Record, patience: float) -> Surroundings:
     learned = wait_until_learned(stream, patience)
-    rows = around(stream, record, REACH)
+    rows = records.around(stream, record.time, record.pk, REACH)
     return Surroundings(learned, rows.ids, rows.states, (rows.novelties > summaries.UNFAMILIAR).astype(np.int64))
 
 
@@ -37,11 +36,3 @@ def wait_until_learned(stream: Stream, seconds: float) -> bool:
         time.sleep(0.005)
         caught_up = sql.get(Stream, "id = %s", stream.pk).caught_up
     return caught_up >= stream.changes
-
-
-def around(stream: Stream, record: Record, reach: int, condition: str = "TRUE") -> Rows:
-    """In order of time, and with the record itself if it meets the condition."""
-    own, place = f"stream_id = %s AND {condition}", (stream.pk, record.time, record.time, record.pk)
-    earlier = f"{own} AND time <= %s AND (time < %s OR id <= %s) ORDER BY time DESC, id DESC LIMIT {reach + 1}"
-    later = f"{own} AND time >= %s AND (time > %s OR id > %s) ORDER BY time, id LIMIT {reach}"
-    return records.join([records.select(stream, earlier, *place)[::-1], records.select(stream, later, *place)])

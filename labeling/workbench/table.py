@@ -8,7 +8,8 @@ from django.db.models.functions import Substr
 
 from labeling import records, summaries
 from labeling.models import Record, Stream
-from labeling.summaries import ALWAYS, FIRST_FEATURE, HIGH, LOW, UNFAMILIAR, Groups, Period
+from labeling.summaries import FIRST_FEATURE, HIGH, LOW, UNFAMILIAR, Groups
+from labeling.times import ALWAYS, Period
 from models_engine.arrays import Floats, Ints
 
 

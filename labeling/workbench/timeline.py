@@ -8,8 +8,8 @@ import numpy as np
 from labeling import states, summaries
 from labeling.models import Stream
 from labeling.models.records import NO_LABEL
-from labeling.summaries import FIRST_FEATURE, HIGH, HIGH_TIME, LOW, LOW_TIME, NOVELTY, TIME, Period
-from labeling.times import to_datetime
+from labeling.summaries import FIRST_FEATURE, HIGH, HIGH_TIME, LOW, LOW_TIME, NOVELTY, TIME
+from labeling.times import Period, to_datetime
 from models_engine.arrays import Bools, Floats, Ints
 from models_engine.learning import CANNOT_TELL
 

@@ -3,8 +3,7 @@
 import argparse
 import sys
 
-from labeling import export
-from labeling.api.records import moment
+from labeling import export, times
 from labeling.models import Stream
 from labeling.reading.names import listed
 from models_engine.errors import InputError
@@ -28,9 +27,8 @@ def run(options: argparse.Namespace) -> None:
     if stream is None:
         slugs = list(Stream.objects.values_list("slug", flat=True))
         raise InputError(f"There is no stream {options.stream!r}" + (f", only {listed(slugs)}." if slugs else "."))
-    start = moment(options.start, stream, "--from") if options.start else None
-    end = moment(options.end, stream, "--to") if options.end else None
-    selection = export.Selection(start, end, options.state, options.label, options.labeled, options.history)
+    period = times.period(options.start or None, options.end or None, stream.zone)
+    selection = export.Selection(period, options.state, options.label, options.labeled, options.history)
     if options.format == "csv":
         sys.stdout.buffer.writelines(export.csv_parts(stream, selection))
     elif sys.stdout.isatty():

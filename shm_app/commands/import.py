@@ -5,13 +5,14 @@ import re
 import sys
 from dataclasses import replace
 from pathlib import Path
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from labeling import scoring, streams
 from labeling.imports import loading
 from labeling.models import Stream
 from labeling.models.imports import Import
 from labeling.reading import Options, Records, read_records
+from labeling.times import zone_named
 from models_engine.errors import InputError
 from shm_app.commands.file_options import add_file_options, file_options
 from shm_app.progress import progress_bar
@@ -40,9 +41,10 @@ def _slug(text: str) -> str:
 
 
 def _zone(name: str) -> ZoneInfo:
-    if name not in available_timezones():
-        raise argparse.ArgumentTypeError("not a known time zone; give a name such as Europe/Berlin")
-    return ZoneInfo(name)
+    try:
+        return zone_named(name)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def run(options: argparse.Namespace) -> None:

@@ -10,10 +10,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from labeling import export
+from labeling import export, times
 from labeling.access import Rule
 from labeling.api.base import Endpoint, Input, valid
-from labeling.api.records import moment
 from labeling.models import Stream
 
 PARQUET = "application/vnd.apache.parquet"
@@ -35,8 +34,7 @@ class Filters(Input):
 
 def _selection(request: Request, stream: Stream) -> export.Selection:
     given = valid(Filters, request.query_params)
-    start, end = (moment(given.pop(name), stream, name) if name in given else None for name in ("from", "to"))
-    return export.Selection(start, end, **given)
+    return export.Selection(times.period(given.pop("from", None), given.pop("to", None), stream.zone), **given)
 
 
 def csv_headers(name: str) -> dict[str, str]:

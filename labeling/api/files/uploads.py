@@ -10,7 +10,6 @@ from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -50,18 +49,13 @@ def source(request: Request, user: User, given: dict[str, Any]) -> Iterator[Path
         yield raw_body(request)
 
 
-def require_anywhere(user: User, role: Role) -> None:
-    if user.role < role and not access.structures_for(user, role).exists():
-        raise PermissionDenied(f"This needs the {role.label} role on a structure.")
-
-
 class Uploads(Endpoint):
     rules = {"POST": Rule.SIGNED_IN}
 
     @extend_schema(request=NewUpload, responses={201: UploadReply})
     def post(self, request: Request) -> Response:
         """Announce a file that is too large for one request. Only you can use it, and it is kept for a day."""
-        require_anywhere(self.user, Role.ENGINEER)
+        access.require_anywhere(self.user, Role.ENGINEER)
         upload = uploads.begin(self.user, **valid(NewUpload, request.data))
         return Response({"id": upload.pk, "part_size": uploads.PART_BYTES}, status.HTTP_201_CREATED)
 
@@ -84,7 +78,7 @@ class NewStreamPreview(Endpoint):
     @extend_schema(parameters=[Source], request=FILE, responses=OpenApiTypes.OBJECT)
     def post(self, request: Request) -> Response:
         """The features and first records that a file would give a new stream. Nothing is stored."""
-        require_anywhere(self.user, Role.ADMIN)
+        access.require_anywhere(self.user, Role.ADMIN)
         given = valid(Source, request.query_params)
         with source(request, self.user, given) as file:
             return Response(preview(read_records(file, None, *reading(given, ZoneInfo("UTC")))))

@@ -8,13 +8,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from labeling import states, summaries
+from labeling import sql, states, summaries
 from labeling.access import Rule
-from labeling.api import records
+from labeling.api import fields, records
 from labeling.api.base import Endpoint, valid
 from labeling.api.workbench import parameters
 from labeling.api.workbench.shapes import shape
-from labeling.models import Record, Stream
+from labeling.models import Stream
 from labeling.workbench import table
 from labeling.workbench.timeline import Timeline, timeline
 from models_engine.errors import InputError
@@ -44,28 +44,28 @@ class TablePage(serializers.Serializer[Any]):
 class History(Endpoint):
     rules = {"GET": Rule.VIEWER}
 
-    @extend_schema(parameters=[*parameters.PERIOD, parameters.FEATURES], responses={200: shape(Timeline)})
+    @extend_schema(parameters=[*fields.PERIOD, parameters.FEATURES], responses={200: shape(Timeline)})
     def get(self, request: Request, stream: Stream) -> Response:
         """A period thinned for plotting, with the highest and lowest values of each state kept."""
         active = [place for place, name in enumerate(stream.features) if name not in stream.retired]
         features = parameters.features(request, stream) or active[:PLOTTED]
-        return Response(timeline(stream, features, parameters.period(request, stream)))
+        return Response(timeline(stream, features, fields.period(request, stream)))
 
 
 class Table(Endpoint):
     rules = {"GET": Rule.VIEWER}
 
-    @extend_schema(parameters=[*parameters.PERIOD, TableChoice], responses=TablePage)
+    @extend_schema(parameters=[*fields.PERIOD, TableChoice], responses=TablePage)
     def get(self, request: Request, stream: Stream) -> Response:
         """Records, filtered and in any order. Missing values come last."""
         choice = valid(TableChoice, request.query_params.dict())
         codes = {name: states.code_of(stream, choice[name]) for name in ("state", "label") if name in choice}
         wanted = table.Filter(
-            parameters.period(request, stream), labeled=choice["labeled"], unfamiliar=choice["unfamiliar"], **codes
+            fields.period(request, stream), labeled=choice["labeled"], unfamiliar=choice["unfamiliar"], **codes
         )
         paging = {name: choice[name] for name in ("descending", "offset", "limit")}
         ids, count = table.page(stream, wanted, _column(stream, choice["sort"]), **paging)
-        found = {record["id"]: record for record in records.describe(stream, Record.objects.filter(pk__in=ids))}
+        found = {record["id"]: record for record in records.describe(stream, states.names(stream), sql.among(ids))}
         return Response({"count": count, "results": [found[pk] for pk in ids if pk in found]})
 
 

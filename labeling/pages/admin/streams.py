@@ -5,20 +5,19 @@ import math
 import shlex
 
 from django.conf import settings
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 from django.utils import timezone
 
-from labeling import access, activity, budgets, records, users
+from labeling import access, activity, budgets, records, states, users
 from labeling.access import Rule
 from labeling.alerts import channels, episodes, silence
 from labeling.api.admin import channels as channels_api
 from labeling.api.admin.users import outside_address
-from labeling.api.streams import describe, time_zones
+from labeling.api.streams import describe
 from labeling.models import Role, State, Stream, Structure
 from labeling.pages.base import page, show, user_of
-from labeling.times import to_datetime
+from labeling.times import to_datetime, zone_names
 
 MODELS = {"auto": "Automatic (recommended)", "naive-bayes": "Naive Bayes, as published"}
 STRATEGIES = {
@@ -49,10 +48,9 @@ def curl_line(stream: Stream, address: str) -> str:
 @page(Rule.SIGNED_IN)
 def new_stream(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
+    access.require_anywhere(user, Role.ADMIN)
     own = access.structures_for(user, Role.ADMIN)
-    if user.role != Role.ADMIN and not own:
-        raise PermissionDenied("Adding a stream needs the admin role.")
-    return show(request, "admin/new_stream.html", structures=own, zones=sorted(time_zones()), units=BUDGET_UNITS)
+    return show(request, "admin/new_stream.html", structures=own, zones=zone_names(), units=BUDGET_UNITS)
 
 
 @page(Rule.ADMIN)
@@ -70,11 +68,11 @@ def stream_settings(request: HttpRequest, stream: Stream) -> HttpResponse:
         allowance=stream.spent + left,
         period=budgets.period(stream),
         units=BUDGET_UNITS,
-        states=list(stream.states.filter(merged_into=None)),
+        states=states.offered(stream),
         severities=State.Severity.choices,
         features=[(name, stream.units.get(name, ""), name in stream.retired) for name in stream.features],
         structures=access.structures_for(user_of(request), Role.ADMIN),
-        zones=sorted(time_zones()),
+        zones=zone_names(),
         models=MODELS,
         strategies=STRATEGIES,
         watch=watch,

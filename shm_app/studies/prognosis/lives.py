@@ -32,9 +32,7 @@ def has_failed(stream: Stream) -> bool:
 
 def past(stream: Stream, features: Sequence[str]) -> list[Unit]:
     """Every life so far. The last may be that of a survivor."""
-    rows = records.join(
-        [records.read(stream, Record.objects.none()), *records.in_time_order(stream, records.of(stream))]
-    )
+    rows = records.during(stream)
     labeled = np.flatnonzero(rows.labels > 0)
     failing = np.isin(rows.labels[labeled], _failure_states(stream))
     # Failures and repairs take turns, so these bound the lives in pairs.
