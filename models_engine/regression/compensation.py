@@ -15,6 +15,8 @@ from models_engine.regression.ridge import ManifoldRidge, Regression
 
 FEWEST_ROWS = 30
 MOST_CENTRES = 200
+SCREENING_ROWS = 200
+"""Enough to choose how far back a feature looks. Only that choice is then tuned in full."""
 WINDOWS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 """The past enters as means over this many records. They reach far back with few regressors, and quieten noise."""
 HOLD = 16
@@ -146,15 +148,12 @@ def _fit_feature(column: int, regressors: Floats, outputs: Floats, width: int) -
     mean, spread, count = float(np.nanmean(outputs)), float(np.nanstd(outputs)), (~np.isnan(outputs)).sum()
     outputs = (outputs - mean) / (spread or 1.0)
     # A mean over much of the period would tell the date, and the fit could learn that instead.
-    orders = [order for order in (3, 5, 7, 9) if 10 * max(WINDOWS[order - 1], order * width) <= count]
-    trials = {
-        order: tune_kernel(regressors[:, : order * width], outputs, np.tile(np.arange(width), order))
-        for order in (1, *orders)
-    }
-    best = min(trial.score for trial in trials.values())
-    order = min(order for order, trial in trials.items() if trial.score <= 1.03 * best)
-    rows = regressors[:, : order * width]
-    problem = ManifoldRidge(rows, outputs, trials[order].kernel, MOST_CENTRES)
+    orders = [1, *(order for order in (3, 5, 7, 9) if 10 * max(WINDOWS[order - 1], order * width) <= count)]
+    trials = {order: (regressors[:, : order * width], outputs, np.tile(np.arange(width), order)) for order in orders}
+    scores = {order: tune_kernel(*trial, SCREENING_ROWS).score for order, trial in trials.items()}
+    order = min(order for order, score in scores.items() if score <= 1.03 * min(scores.values()))
+    rows = trials[order][0]
+    problem = ManifoldRidge(rows, outputs, tune_kernel(*trials[order]).kernel, MOST_CENTRES)
     regression = problem.solve(tune_penalties(problem))
     return FeatureModel(column, order, mean, spread, spread * float(np.nanstd(outputs - regression(rows))), regression)
 

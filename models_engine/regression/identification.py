@@ -136,11 +136,12 @@ class _Search:
         tuned = tune_kernel(rows, outputs, orders.series(self.run.inputs.shape[1]))
         known, unknown = np.flatnonzero(~np.isnan(outputs)), np.flatnonzero(np.isnan(outputs))
         sample = np.union1d(known[spread(len(known), SEARCH_ROWS)], unknown[spread(len(unknown), SEARCH_ROWS)])
-        penalties = tune_penalties(ManifoldRidge(rows[sample], outputs[sample], tuned.kernel), manifold)
+        problem = ManifoldRidge(rows[sample], outputs[sample], tuned.kernel)
+        penalties = tune_penalties(problem, manifold)
         errors = []
         for stretch, trial in self.trials:
-            rest = sample[(sample < stretch[0]) | (sample > stretch[-1] + orders.outputs)]
-            model = Narx(orders, ManifoldRidge(rows[rest], outputs[rest], tuned.kernel).solve(penalties), self.limits)
+            held = sample[(sample >= stretch[0]) & (sample <= stretch[-1] + orders.outputs)]
+            model = Narx(orders, problem.without(rows[held], outputs[held]).solve(penalties), self.limits)
             misses = (model.predict(trial) - self.run.outputs[stretch])[np.isnan(trial.outputs)]
             errors.append(np.sqrt(np.nanmean(misses**2)))
         # Averaging root errors keeps one stretch of pure extrapolation from deciding alone.

@@ -4,6 +4,7 @@ With every row as a centre this is the source's (K + λ_T I + λ_M L K) c = Y. I
 a pivoted Cholesky factor of K, so that keeping fewer centres gives the Nyström approximation by the same code.
 """
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,23 +54,26 @@ class ManifoldRidge:
         rank = min(rank, most_centres)
         self._centres = self._graph[pivots[:rank] - 1]
         self._factor = np.tril(factor[:rank, :rank])
-        self._graph_features = self._features(self._graph)
+        self._graph_features = np.tril(factor[:, :rank])[np.argsort(pivots)]
+        self._roughness: dict[float, Floats] = {}
 
-        known = np.flatnonzero(~np.isnan(outputs))
-        self.count = len(known)
-        self.squares = float(outputs[known] @ outputs[known])
+        self.count, self.squares = 0, 0.0
         self.gram, self.moment = np.zeros((rank, rank)), np.zeros(rank)
-        for start in range(0, len(known), BLOCK_ROWS):
-            block = known[start : start + BLOCK_ROWS]
-            features = self._features(rows[block])
-            self.gram += features.T @ features
-            self.moment += outputs[block] @ features
+        self._add(rows, outputs, 1)
+
+    def without(self, rows: Floats, outputs: Floats) -> "ManifoldRidge":
+        """The problem in which these of its rows have no output."""
+        rest = copy(self)
+        rest._add(rows, outputs, -1)
+        return rest
 
     def roughness(self, graph_width: float) -> Floats:
         """The quadratic form of FᵀLF, with the graph Laplacian L = D − W."""
-        edges = gaussian(self._graph, self._graph, graph_width * self.kernel.length_scales)
-        features = self._graph_features
-        return np.asarray(features.T @ (edges.sum(axis=1)[:, None] * features - edges @ features))
+        if graph_width not in self._roughness:
+            edges = gaussian(self._graph, self._graph, graph_width * self.kernel.length_scales)
+            features = self._graph_features
+            self._roughness[graph_width] = features.T @ (edges.sum(axis=1)[:, None] * features - edges @ features)
+        return self._roughness[graph_width]
 
     def solve(self, penalties: Penalties) -> Regression:
         system = self.gram + penalties.tikhonov * np.eye(len(self.gram))
@@ -78,8 +82,16 @@ class ManifoldRidge:
         weights = cho_solve(cho_factor(system), self.moment)
         return Regression(self.kernel, self._centres, solve_triangular(self._factor, weights, lower=True, trans="T"))
 
-    def _features(self, rows: Floats) -> Floats:
-        return np.asarray(solve_triangular(self._factor, self.kernel(rows, self._centres).T, lower=True).T)
+    def _add(self, rows: Floats, outputs: Floats, sign: int) -> None:
+        known = np.flatnonzero(~np.isnan(outputs))
+        self.count += sign * len(known)
+        self.squares += sign * float(outputs[known] @ outputs[known])
+        for start in range(0, len(known), BLOCK_ROWS):
+            block = known[start : start + BLOCK_ROWS]
+            products = self.kernel(rows[block], self._centres).T
+            features = solve_triangular(self._factor, products, lower=True, overwrite_b=True, check_finite=False)
+            self.gram = self.gram + sign * (features @ features.T)
+            self.moment = self.moment + sign * (features @ outputs[block])
 
 
 def spread(count: int, most: int) -> Ints:

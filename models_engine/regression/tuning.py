@@ -28,14 +28,14 @@ class Tuned:
     score: float
 
 
-def tune_kernel(rows: Floats, outputs: Floats, series: Ints) -> Tuned:
+def tune_kernel(rows: Floats, outputs: Floats, series: Ints, most_rows: int = TUNING_ROWS) -> Tuned:
     """Find the kernel's length scales and weights by descending GCV, for standardised rows and outputs.
 
     `series` numbers the series that each column comes from, and a series' columns go from newest to oldest.
     The Gaussian part keeps the weight 1, since scaling the whole kernel is the same as scaling λ_T.
     """
     known = np.flatnonzero(~np.isnan(outputs))
-    known = known[spread(len(known), TUNING_ROWS)]
+    known = known[spread(len(known), most_rows)]
     objective = KernelScore(rows[known], outputs[known], series)
     scales = objective.ties.shape[1]
     result = minimize(
