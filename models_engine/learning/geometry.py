@@ -18,7 +18,7 @@ def squared_distances(first: Floats, second: Floats, floor: float = 0) -> Floats
 
 def whitener(covariance: Floats) -> Floats:
     """The matrix W for which x @ W has unit covariance."""
-    return np.ascontiguousarray(lapack.dtrtri(lapack.dpotrf(covariance, lower=1)[0], lower=1)[0].T)
+    return np.asarray(lapack.dtrtri(lapack.dpotrf(covariance.T, lower=1)[0], lower=1, overwrite_c=1)[0].T)
 
 
 def shares(logs: Floats) -> Floats:

@@ -5,12 +5,14 @@ difference is measured against the covariance of the same difference over the re
 and whatever else the stream does all the time count for little.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from models_engine.arrays import Floats, Ints
+from models_engine.learning.geometry import whitener
 
 PACES = ((3, 8), (8, 20))
 """How many of the latest records are compared with how many before them."""
@@ -23,6 +25,8 @@ GUARD = 4
 REACH = 2 * BLOCK
 CONTEXT = (PAST + 1) * BLOCK + GUARD + REACH
 """The earlier records that a scan needs."""
+WIDEST = 32
+"""More features are measured in groups, so that the cost grows with their number and not with its cube."""
 NOISE_PRIOR = 1.5
 YOUTH = 3.0
 THRESHOLD = 3.5
@@ -38,25 +42,33 @@ class Scan:
     levels: Floats
     """The mean of the latest records, at each record."""
     yardsticks: Floats
-    """A whitening matrix for each block."""
+    """For each block, the whitening matrices of the groups of features, one below the other."""
     offset: int
     """Of the first record within its block."""
 
     def moved(self, origins: Floats) -> Floats:
         """The fast score of each record's distance from the nearest of some earlier levels."""
         gaps = _in_blocks(_known(self.levels[0] - origins[:, None]), self.offset, self.yardsticks.shape[1])
-        scores = score(gaps @ self.yardsticks[0]).min(axis=0).ravel()
+        scores = score(gaps, self.yardsticks[0]).min(axis=0).ravel()
         return np.asarray(scores[self.offset : self.offset + self.scores.shape[1]])
 
 
-def score(whitened: Floats) -> Floats:
+def group_width(features: int) -> int:
+    return math.ceil(features / math.ceil(features / WIDEST))
+
+
+def score(differences: Floats, yardsticks: Floats) -> Floats:
     """About 0 for a usual difference. Scaled so that chance values are about as large for any number of features."""
-    return np.asarray(np.log(np.square(whitened) @ np.ones(whitened.shape[-1]) + 1e-3) * whitened.shape[-1] ** 0.25)
+    squares = sum(
+        np.square(differences[..., group] @ yardsticks[..., group, :]) @ np.ones(yardsticks.shape[-1])
+        for group, _ in _groups(yardsticks)
+    )
+    return np.asarray(np.log(squares + 1e-3) * differences.shape[-1] ** 0.25)
 
 
 def moved(levels: Floats, origins: Floats, yardstick: Floats) -> Floats:
     """As `Scan.moved`, for levels that share one yardstick."""
-    return np.asarray(score(_known(levels - origins[:, None]) @ yardstick).min(axis=0))
+    return np.asarray(score(_known(levels - origins[:, None]), yardstick).min(axis=0))
 
 
 def size(scores: Floats) -> Floats:
@@ -68,10 +80,11 @@ def running_total(scores: Floats) -> Floats:
     return np.cumsum(np.where(scores > THRESHOLD - 2, size(scores) / 5, 0))
 
 
-def scan(values: Floats, first: int, count: int, latest: Floats | None = None) -> Scan:
+def scan(values: Floats, first: int, count: int, latest: Floats | None = None, paces: int = len(PACES)) -> Scan:
     """Score the last `count` of some consecutive records, of which the first is at position `first` in the stream.
 
-    `latest` are the yardsticks of the record before these. They serve again if all lie in its block.
+    `latest` are the yardsticks of the record before these. They serve again if all lie in its block. Only the first
+    `paces` are scored.
     """
     features, offset = values.shape[1], (first + len(values) - count) % BLOCK
     wanted = -(-(offset + count) // BLOCK)
@@ -87,33 +100,45 @@ def scan(values: Floats, first: int, count: int, latest: Floats | None = None) -
     else:
         past = weights[:3, None] @ steps.take(_windows(0, PAST + wanted - 1), axis=0)
         counts = (rows[REACH : REACH + past.shape[1] * BLOCK] > 0).reshape(-1, BLOCK).sum(axis=1)
-        yardsticks = _yardsticks(past, counts, wanted)
+        yardsticks = np.zeros((paces, wanted, features, group_width(features)))
+        for group, width in _groups(yardsticks):
+            share = np.sqrt(width / features)
+            yardsticks[..., group, :width] = share * _yardsticks(past[..., group], counts, wanted, paces)
     asked = slice(offset, offset + count)
     levels = values[lead : lead + count] - present[2:].reshape(2, -1, features)[:, asked]
-    return Scan(score(present[:2] @ yardsticks).reshape(2, -1)[:, asked], levels, yardsticks, offset)
+    return Scan(score(present[:paces], yardsticks).reshape(paces, -1)[:, asked], levels, yardsticks, offset)
 
 
-def _yardsticks(past: Floats, counts: Ints, wanted: int) -> Floats:
+def _groups(yardsticks: Floats) -> list[tuple[slice, int]]:
+    features, width = yardsticks.shape[-2:]
+    return [(slice(first, first + width), min(width, features - first)) for first in range(0, features, width)]
+
+
+def _yardsticks(past: Floats, counts: Ints, wanted: int, paces: int) -> Floats:
     """From the steps and the two differences of each earlier block."""
     features = past.shape[-1]
     age = np.arange(wanted)[:, None] + PAST - 1 - np.arange(len(counts))
     window = ((age >= 0) & (age < PAST)).astype(float)
     products = (past.swapaxes(-1, -2) @ past).reshape(3, len(counts), -1)
-    sums, n = (window @ products).reshape(3, wanted, features, features), (window @ counts)[:, None, None]
+    sums, n = (window @ products).reshape(3, wanted, features, features), window @ counts
+    records = np.maximum(n, 1)
     # The differences reach further back than the steps, so they may vary where the steps do not.
-    unit = np.sqrt(np.einsum("p,pbii->bi", [0.5, 1e-4, 1e-4], sums) / np.maximum(n[:, 0], 1))
+    unit = np.einsum("p,pbii->bi", [0.5, 1e-4, 1e-4], sums) / records[:, None]
     # A feature that has been constant has no scale: any move of it is a large jump.
-    unit = np.where(unit > 0, unit, 1e-40)
-    sums /= unit[:, :, None] * unit[:, None, :]
-    noise = (sums[0] / 2 + np.eye(features) * (0.2 * features + 1e-4 * n)) / np.maximum(n, 1)
-    recent = np.array([pace[0] for pace in PACES])[:, None, None, None]
-    prior = NOISE_PRIOR * (features + 10) * recent / 3
-    covariance = (sums[1:] + noise * prior * (1 / recent + 0.2)) / (n + prior)
-    whiteners = np.linalg.inv(np.linalg.cholesky(covariance)).swapaxes(-1, -2)
-    usual = np.einsum("pbij,pbij->pb", sums[1:] @ whiteners, whiteners)[..., None, None] / np.maximum(n, 1)
-    # Early in a stream, the yardstick has seen only a part of what is usual.
-    unseen = 1 + YOUTH * np.sum(PACES, axis=1)[:, None, None, None] * (1 / np.maximum(n, 1) - 1 / (PAST * BLOCK))
-    return np.asarray(whiteners * (n >= 8) / (np.sqrt(np.maximum(usual, 0.3 * features) * unseen) * unit[:, :, None]))
+    ridge = np.where(unit > 0, unit, 1e-80) * (0.2 * features + 1e-4 * n)[:, None]
+    noise = sums[0] / 2
+    noise.reshape(wanted, -1)[:, :: features + 1] += ridge
+    yardsticks = np.empty((paces, wanted, features, features))
+    for whiteners, own, (recent, before) in zip(yardsticks, sums[1:], PACES, strict=False):
+        prior = NOISE_PRIOR * (features + 10) * recent / 3
+        scatters = noise * (prior * (1 / recent + 0.2) / records)[:, None, None]
+        scatters += own
+        whiteners[:] = [whitener(scatter) for scatter in scatters]
+        usual = np.einsum("bij,bij->b", own @ whiteners, whiteners) * (n + prior) / records
+        # Early in a stream, the yardstick has seen only a part of what is usual.
+        unseen = 1 + YOUTH * (recent + before) * (1 / records - 1 / (PAST * BLOCK))
+        whiteners *= ((n >= 8) * np.sqrt((n + prior) / (np.maximum(usual, 0.3 * features) * unseen)))[:, None, None]
+    return yardsticks
 
 
 @cache

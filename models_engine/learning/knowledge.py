@@ -55,7 +55,7 @@ class Knowledge:
     def blank(cls, features: int, published: bool) -> "Knowledge":
         none = np.empty(0, np.int64)
         memory = Memory.of(Records(none, none, np.empty((0, features))), none)
-        levels, yardsticks = np.zeros((2, features)), np.zeros((2, features, features))
+        levels, yardsticks = np.zeros((2, features)), np.zeros((2, features, jumps.group_width(features)))
         return cls(published, NaiveBayes.blank(features), memory, levels, yardsticks)
 
     def refit(self) -> None:

@@ -11,7 +11,7 @@ from models_engine.learning.knowledge import Knowledge, Present
 from models_engine.learning.memory import Memory
 
 PIECE = 2**20
-"""Bounds the records that are scanned at once, times the square of the number of features."""
+"""Bounds the records that are scanned at once, times the size of a yardstick."""
 PRUNE_EVERY = 32
 BATCH = 8
 TRAIL = 48
@@ -105,12 +105,13 @@ def _jump_scores(values: Floats) -> Floats:
     scores, room = [], _piece(values)
     for start in range(0, len(values), room):
         first = max(start - jumps.CONTEXT, 0)
-        scores.append(jumps.scan(values[first : start + room], first, min(room, len(values) - start)).scores[0])
+        scan = jumps.scan(values[first : start + room], first, min(room, len(values) - start), paces=1)
+        scores.append(scan.scores[0])
     return np.concatenate(scores)
 
 
 def _piece(values: Floats) -> int:
-    return max(PIECE // int(values.shape[1]) ** 2, 256)
+    return max(PIECE // (values.shape[1] * jumps.group_width(values.shape[1])), 256)
 
 
 def _stateless(count: int) -> Scores:
