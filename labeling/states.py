@@ -86,8 +86,9 @@ def change(state: State, user: User, **settings: str) -> State:
             if namesake.filter(merged_into=None, withdrawn=False).exists():
                 raise ConflictError(f"There is a state “{settings['name']}” already. Merge the two instead.")
             namesake.update(key=None)  # A merged or withdrawn state gives up its claim to the name.
-        audit.log(user, "changed state", stream, state=state.name, to=settings)
-        for field, value in settings.items():
+        if changed := {field: value for field, value in settings.items() if getattr(state, field) != value}:
+            audit.log(user, "changed state", stream, state=state.name, to=changed)
+        for field, value in changed.items():
             setattr(state, field, value)
         state.save()
         background.changed(stream)  # The present state may just have become severe.

@@ -57,7 +57,8 @@ def preview(file: "Records") -> Preview:
             batch = next(batches)
         rejected = batch.rejected[:SHOWN_ROWS]
         for index, time in enumerate(batch.times[:SHOWN_ROWS].tolist()):
-            moment = to_datetime(time, file.zone).isoformat(" ")
+            precision = "microseconds" if time % 1000 else "milliseconds" if time % 10**6 else "seconds"
+            moment = to_datetime(time, file.zone).isoformat(" ", precision)
             label = batch.labels[index] if batch.labels else ""
             records.append(PreviewRecord(int(batch.rows[index]), moment, batch.values[index].tolist(), label))
     timing = file.timing

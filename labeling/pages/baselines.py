@@ -31,12 +31,13 @@ def baseline(request: HttpRequest, stream: Stream) -> HttpResponse:
 
 
 def _suggestion(stream: Stream) -> dict[str, Any]:
-    """From the first record up to the first that is labeled as a fault, or else through the last."""
+    """From the first record up to the first fault that has a label, or else through the last."""
     times = records.of(stream).order_by("time").values_list("time", flat=True)
     faults = list(stream.states.exclude(severity=State.Severity.NORMAL).values_list("pk", flat=True))
-    fault = times.exclude(label=NO_LABEL).filter(label__in=faults).first()
-    # The form drops the seconds.
-    return {"conditions": [], "start": times.first() or 0, "end": fault - 1 if fault else (times.last() or 0) + MINUTE}
+    labeled = times.exclude(label=NO_LABEL).filter(label__in=faults).first()
+    # The fault began before it was labeled. The form drops the seconds.
+    end = times.filter(time__lt=labeled).exclude(state__in=faults).last() if labeled else (times.last() or 0) + MINUTE
+    return {"conditions": [], "start": times.first() or 0, "end": end or 0}
 
 
 urlpatterns = [path("streams/<slug:stream>/baseline/", baseline, name="baseline")]

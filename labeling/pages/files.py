@@ -20,8 +20,8 @@ def files(request: HttpRequest, stream: Stream) -> HttpResponse:
 @page(Rule.SIGNED_IN)
 def new_stream(request: HttpRequest) -> HttpResponse:
     access.require_anywhere(user_of(request), Role.ADMIN)
-    structures, chosen = access.structures_for(user_of(request), Role.ADMIN), request.GET.get("structure", "")
-    return show(request, "files/new_stream.html", structures=structures, chosen=chosen, zones=zone_names())
+    structures = access.structures_for(user_of(request), Role.ADMIN)
+    return show(request, "files/new_stream.html", structures=structures, zones=zone_names())
 
 
 urlpatterns = [path("streams/<slug:stream>/files/", files), path("import/", new_stream)]

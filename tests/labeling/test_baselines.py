@@ -131,8 +131,9 @@ def test_requests_that_cannot_work_are_explained(admin, engineer):
 
 def test_an_admin_fits_a_baseline_and_switches_it_on_in_the_browser(browse, admin):
     bridge(admin).states.filter(name="damage").update(severity="severe")
+    settle()
     page = browse(admin, "/streams/span/baseline/", refusals=True)
-    expect(page.get_by_label("Healthy until")).to_have_value("2024-01-13T13:59")
+    expect(page.get_by_label("Healthy until")).to_have_value("2024-01-13T11:00")  # the damage's onset, not its label
     page.get_by_label("air", exact=True).check()
     page.get_by_label("Healthy until").fill("2024-01-01T09:00")
     page.get_by_role("button", name="Fit baseline").click()
@@ -152,3 +153,6 @@ def test_an_admin_fits_a_baseline_and_switches_it_on_in_the_browser(browse, admi
     page.mouse.move(box["x"] + 500, box["y"] + 150, steps=3)
     page.mouse.up()
     expect(page.locator("#residual .scatterlayer .point")).not_to_have_count(400)
+
+    page.goto(f"/streams/span/records/{admin.get('streams/span/records/?limit=50')['results'][-1]['id']}/")
+    expect(page.locator("#pickers").get_by_text("after the baseline").first).to_be_visible()

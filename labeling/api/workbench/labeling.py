@@ -47,7 +47,8 @@ class RecordContext(Endpoint):
         """A record among its neighbours in time and among the labeled records, with the model's view of it."""
         reach = valid(Reach, request.query_params)["reach"]
         found = context(stream, records.get(stream, record), parameters.features(request, stream), reach)
-        return Response({"stream": streams.describe(stream) | {"structure_name": stream.structure.name}, **vars(found)})
+        more = {"structure_name": stream.structure.name, "compensated": stream.compensated}
+        return Response({"stream": streams.describe(stream) | more, **vars(found)})
 
 
 class RecordSurroundings(Endpoint):

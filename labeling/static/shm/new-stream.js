@@ -1,22 +1,11 @@
 // The form for a new stream, which also names its structure if that is new.
 
-import { api, element, formValues } from "./app.js";
+import { element, formValues } from "./app.js";
+import { createStream, streamSlug } from "./homes.js";
 
 const form = document.getElementById("new-stream");
-const [structure, structureName, features] = ["structure", "structure-name", "features"].map((id) => document.getElementById(id));
+const features = document.getElementById("features");
 const { name, slug, time_zone: zone } = form.elements;
-
-const slugOf = (text) =>
-  text.toLowerCase().replaceAll("ß", "ss").normalize("NFKD").replace(/\p{M}/gu, "").replace(/[^a-z0-9]+/g, "-").slice(0, 45).replace(/^-|-$/g, "");
-
-function structureSlug() {
-  if (structure.value) return structure.value;
-  const taken = new Set([...structure.options].map((option) => option.value));
-  const stem = slugOf(structureName.value) || "structure";
-  let free = stem;
-  for (let count = 2; taken.has(free); count++) free = `${stem}-${count}`;
-  return free;
-}
 
 /** [name, unit] for each line. A single line may be a list, or a header row pasted from a spreadsheet. */
 function typedFeatures() {
@@ -28,9 +17,8 @@ function typedFeatures() {
 
 let slugIsTyped = false;
 function follow(event) {
-  structureName.closest("label").hidden = structureName.disabled = structure.value !== "";
   if (event?.target === slug) slugIsTyped = slug.value !== "";
-  else if (!slugIsTyped) slug.value = name.value && `${structureSlug().slice(0, 50)}-${slugOf(name.value) || "stream"}`;
+  else if (!slugIsTyped) slug.value = name.value && streamSlug(name.value);
   const chips = typedFeatures().map(([feature, unit]) => element("span", { class: "badge" }, feature, unit && ` in ${unit}`));
   document.getElementById("preview").replaceChildren(...chips);
 }
@@ -46,15 +34,12 @@ form.addEventListener("submit", async (event) => {
   const typed = typedFeatures();
   const settings = {
     ...formValues(form),
-    structure: structureSlug(),
     features: typed.map(([feature]) => feature),
     units: Object.fromEntries(typed.filter(([, unit]) => unit)),
   };
   event.submitter.disabled = true;
   try {
-    // The stream goes first, so that a refusal leaves no empty structure behind.
-    const stream = await api("POST", "streams/", settings);
-    if (!structure.value) await api("PATCH", `structures/${stream.structure}/`, { name: structureName.value });
+    const stream = await createStream(settings);
     location.assign(`/streams/${stream.slug}/settings/`);
   } catch (error) {
     form.append(element("p", { class: "error", role: "alert" }, error.message));

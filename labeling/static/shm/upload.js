@@ -1,6 +1,7 @@
 // Sending a file, showing how the server reads it, and starting its import into this stream or a new one.
 
 import { api, element } from "./app.js";
+import { createStream, streamSlug } from "./homes.js";
 
 const form = document.getElementById("upload");
 const part = (id) => document.getElementById(id);
@@ -145,14 +146,12 @@ function askDateOrder({ date_orders: orders, columns }) {
   );
 }
 
-async function createStream() {
+async function streamFromFile() {
   const name = field("name").value.trim();
-  const slug = name.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/\w+/g)?.join("-").slice(0, 100);
   const measured = shown.columns.filter((column) => column.feature && column.unit);
-  const created = await api("POST", "streams/", {
-    slug: slug ?? `stream-${upload}`,
+  const created = await createStream({
+    slug: streamSlug(name),
     name,
-    structure: field("structure").value || undefined,
     features: shown.features,
     units: Object.fromEntries(measured.map((column) => [column.feature, column.unit.slice(0, 40)])),
     time_zone: field("time_zone").value,
@@ -164,7 +163,7 @@ form.addEventListener("change", ({ target }) => {
   if (target.type === "file") {
     if (target.files.length) send(target.files[0]);
     target.value = ""; // so that a corrected file of the same name can be chosen
-  } else if (!["name", "structure"].includes(target.name)) {
+  } else if (target.name !== "name" && !target.id.startsWith("structure")) {
     look();
   }
 });
@@ -173,7 +172,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   part("start").disabled = true;
   try {
-    stream ||= await createStream();
+    stream ||= await streamFromFile();
     await api("POST", `streams/${stream}/imports/?${query()}`);
     location.assign(`/streams/${stream}/files/`);
   } catch (error) {

@@ -16,11 +16,13 @@ def test_a_loggers_file_becomes_a_stream(browse, admin):
     page.get_by_label("Read Ts as").select_option("Leave out")
     page.get_by_label("Time zone").fill("Europe/Berlin")
     page.keyboard.press("Tab")
-    expect(page.locator("#records")).to_contain_text("2024-03-05 06:00:00.200000+01:00")
+    expect(page.locator("#records")).to_contain_text("2024-03-05 06:00:00.200+01:00")
+    page.get_by_label("Name of the structure").fill("Süd bridge")
     page.get_by_role("button", name="Create the stream and import").click()
 
     expect(page.locator(".import")).to_contain_text("2 new records, 0 already stored, 1 rejected")
-    stream = Stream.objects.get(slug="pier-2")
+    stream = Stream.objects.get(slug="sud-bridge-pier-2")
+    assert stream.structure.name == "Süd bridge"
     assert (stream.name, stream.units, stream.time_zone) == ("Pier 2", {"Strain": "um/m"}, "Europe/Berlin")
     assert [record["values"] for record in admin.records(stream)] == [{"Strain": 12.5}, {"Strain": -0.75}]
 

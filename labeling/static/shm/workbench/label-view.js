@@ -77,8 +77,7 @@ function showAnswers({ states, novelty }, mark, answer) {
       { class: "answer", title: state.name, ...(canLabel && pressable) },
       canLabel && element("kbd", { class: !key && "blank" }, key || "0"),
       chip(mark(state.name)),
-      severityBadge(state.severity),
-      element("span", { class: "chance" }, percent(chance)),
+      element("span", { class: "chance" }, severityBadge(state.severity), percent(chance)),
       element("span", { class: "bar", style: `width:${100 * chance}%;background:${state.colour}` }),
     );
   });
@@ -107,7 +106,7 @@ function showDrivers(context, plot) {
     return element(
       "tr",
       { class: size >= 2 && "notable" },
-      element("th", { scope: "row" }, element("button", name, abridged(feature, 19))),
+      element("th", { scope: "row" }, element("button", name, abridged(feature, 16))),
       element("td", { class: "number" }, reading(context.stream, feature, value, spread)),
       element("td", { class: "gauge" }, deviation != null && element("div", {}, element("span", { style: bar }))),
       element("td", { class: "number" }, deviation == null ? "" : amount),
