@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.everything import Size, simulate
+from benchmarks.signals import Size, simulate
 from benchmarks.timing import Timer
 from tests.deployments import PROGRAMS, Embedded, Http, clean_environment, shm
 from tests.processes import Process, free_port
@@ -38,7 +38,7 @@ def resident(server):
 
 
 def after_records():
-    table = simulate(Size(records=RECORDS))[0][:RECORDS]
+    table = simulate(Size(records=RECORDS))[0]
     features = table.columns[1:-1]
     with Embedded() as site:
         site.add_stream("deck", features)

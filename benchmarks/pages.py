@@ -7,7 +7,6 @@ the one that adds its feature-space plot. Exits non-zero if a median misses its 
 """
 
 import argparse
-import shutil
 import statistics
 import sys
 import time
@@ -16,15 +15,14 @@ from urllib.parse import urlencode
 
 import numpy as np
 import polars as pl
-from playwright.sync_api import sync_playwright
 
+from benchmarks.timing import signed_in_page
 from models_engine.simulation import FEATURES, simulate_bridge
 from tests.deployments import Embedded
 
 DATA_TARGET, KEY_TARGET = 200, 150
 REPEATS, ANSWERS, LABEL_EVERY = 7, 30, 997
 ORIGIN = datetime(2023, 1, 1)  # noqa: DTZ001 (the stream's own clock)
-SIGN_IN = "from labeling import accounts, users; print(accounts.sign_in_path(users.find('admin')))"
 
 WATCH_KEYS = """() => {
   window.lags = { series: [], all: [] };
@@ -97,12 +95,9 @@ def time_request(client, path):
     return times
 
 
-def time_keys(address, sign_in, states):
+def time_keys(site, states):
     """Answers truthfully, after a second's thought."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(base_url=address, viewport={"width": 1366, "height": 768})
-        page.goto(sign_in)
+    with signed_in_page(site) as page:
         page.goto("/streams/bridge/label/")
         page.wait_for_selector("#work[data-record]")
         page.evaluate(WATCH_KEYS)
@@ -145,8 +140,7 @@ def main():
         record = site.admin.get(f"streams/bridge/records/?{middle}")["results"][0]["id"]
         paths = requests(options.records, record)
         results = [(name, time_request(site.admin, path), DATA_TARGET) for name, path in paths.items()]
-        sign_in = site.shm("shell", "-v0", "-c", SIGN_IN).stdout.strip()
-        lags = time_keys(f"http://127.0.0.1:{site.port}", sign_in, states)
+        lags = time_keys(site, states)
         results.append(("key press to next record drawn", lags["series"], KEY_TARGET))
         results.append(("key press to its feature-space plot drawn too", lags["all"], DATA_TARGET))
     print(f"{options.records:,} records of {table.width - 2} features, {options.streams:,} streams\n")

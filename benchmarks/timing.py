@@ -1,8 +1,12 @@
 """Timing calls to a live site."""
 
+import shutil
 import time
+from contextlib import contextmanager
 
-from tests.deployments import Http
+from playwright.sync_api import sync_playwright
+
+from tests.programs import CHROMIUM_FLAGS
 
 
 class Timer:
@@ -20,13 +24,19 @@ class Timer:
         self.results[name] = times, grows_with
 
 
-def sign_in_path(site):
+@contextmanager
+def signed_in_page(site):
+    """Headless Chromium, as the admin."""
     script = "from labeling import accounts, users; print(accounts.sign_in_path(users.find('admin')))"
-    return site.shm("shell", "-v0", "-c", script).stdout.strip()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        page = browser.new_page(base_url=f"http://127.0.0.1:{site.port}", viewport={"width": 1366, "height": 768})
+        page.goto(site.shm("shell", "-v0", "-c", script).stdout.strip())
+        page.goto("about:blank")
+        yield page
 
 
-def signed_in(site):
-    """A client without a token, and the cookie of the admin's session."""
-    browser = Http(site.port)
-    cookies = browser.call("GET", sign_in_path(site)).headers.get_all("Set-Cookie")
-    return browser, "; ".join(cookie.partition(";")[0] for cookie in cookies)
+def open_page(page, path, drawn):
+    """Until the selector `drawn` matches."""
+    assert page.goto(path, wait_until="commit").ok, path
+    page.wait_for_function("drawn => document.querySelector(drawn)", arg=drawn)

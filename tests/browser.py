@@ -12,9 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from waitress import create_server
 
 from labeling import embedded
-from tests.programs import required
-
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+from tests.programs import CHROMIUM_FLAGS, required
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +22,7 @@ def chromium():
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
     expect.set_options(timeout=30_000)  # Only a failing test waits this long; a busy machine may need much of it.
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
 
 
 @pytest.fixture

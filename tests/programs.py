@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
 
 def required(name):
     """The program's path. Without it the test is skipped, or fails where CI is set."""

@@ -1,14 +1,24 @@
-"""The part of benchmarks.everything that works on tables: replay, baselines, prognosis, and test plans."""
+"""What works on tables: replay, baselines, prognosis, and test plans."""
 
 import numpy as np
 import polars as pl
 from scipy.signal import lfilter
+from threadpoolctl import threadpool_limits
 from urllib3 import encode_multipart_formdata
 
-from benchmarks.timing import Timer, signed_in
+from benchmarks.timing import open_page
+from models_engine.planning.boundaries import explore_boundaries
+from models_engine.planning.edges import Response
+from models_engine.planning.gaps import fill_gaps
+from models_engine.planning.ramps import Log, RampSettings
+from models_engine.planning.safe import SafePlanner
+from models_engine.planning.space import Factor, Space
+from models_engine.prognosis.fitting import fit_failure_model
+from models_engine.prognosis.units import Unit
+from models_engine.regression.identification import identify
 from tests.processes import wait_until
 
-HOME = "structures/usual"
+HOME = "structures/other-0"
 
 
 def tables(rows):
@@ -53,7 +63,7 @@ def commands(site, files, timer):
         timer(f"command: {name}", lambda words=words: site.shm(*words), 1, "records")
 
 
-def over_rest(site, files, timer):
+def over_rest(site, page, files, timer):
     admin = site.admin
 
     def fit():
@@ -67,27 +77,37 @@ def over_rest(site, files, timer):
 
     timer("REST: fit a prognosis", fit, 1, "records")
     columns = {"factors": [{"name": name, "low": 0, "high": 1} for name in "ab"], "responses": [{"name": "y"}]}
-    pages = {"prognosis": f"/{HOME}/prognosis/"}
+    pages = {"prognosis": (f"/{HOME}/prognosis/", "[data-reliability] .point")}
     for kind, file, more in (("gaps", "runs", {}), ("boundary", "runs", {}), ("safe", "log", {"indicator": "z"})):
         setup = {"name": kind, "kind": kind, **columns} | ({"safety": more} if more else {})
         path = f"{HOME}/campaigns/{admin.post(f'{HOME}/campaigns/', setup)['id']}/"
         upload(site, f"{path}results/", "file", files[file])
         wanted = {} if more else {"runs": 20}
         timer(f"REST: plan {kind}", lambda path=path, wanted=wanted: plan(path, wanted), 1, "records")
-        pages[f"{kind} campaign"] = f"/{path}"
-    browser, cookie = signed_in(site)
-
-    def get(path):
-        assert browser.call("GET", path, Cookie=cookie).status == 200, path
-
-    for name, path in pages.items():
-        timer(f"page: {name}", lambda path=path: get(path), 3, "records")
+        pages[f"{kind} campaign"] = f"/{path}", "#map .point"
+    for name, (path, drawn) in pages.items():
+        timer(f"page: {name}", lambda path=path, drawn=drawn: open_page(page, path, drawn), 3, "records")
+    page.goto("about:blank")
 
 
-def measure(site):
-    timers = {"usual": Timer(), "records": Timer()}
-    for timer, rows in zip(timers.values(), (400, 4000), strict=True):
-        files = tables(rows)
-        commands(site, files, timer)
-        over_rest(site, files, timer)
-    return timers
+def in_python(files, timer):
+    dynamic, fleet, runs, log = (files[name].to_numpy() for name in ("dynamic", "fleet", "runs", "log"))
+    space = Space([Factor("a", 0, 1), Factor("b", 0, 1)])
+    units = [Unit(rows[:, 1], rows[:, 2:]) for rows in np.split(fleet, len(fleet) // 50)]
+    calls = {
+        "identify a system": lambda: identify(dynamic[:, :1], dynamic[:, 1]),
+        "fit a prognosis": lambda: fit_failure_model(units, ["a", "b"], 10),
+        "plan gaps": lambda: fill_gaps(space, runs[:, :2], 20),
+        "plan boundary": lambda: explore_boundaries(space, runs[:, :2], [Response("y", runs[:, 2])], 20),
+        "plan safe": lambda: SafePlanner(RampSettings(space.factors), Log(log[:, :2], *log[:, 2:].T)).propose(),
+    }
+    with threadpool_limits(1):
+        for name, call in calls.items():
+            timer(f"Python: {name}", call, 1, "records")
+
+
+def measure(site, page, rows, timer):
+    files = tables(rows)
+    commands(site, files, timer)
+    over_rest(site, page, files, timer)
+    in_python(files, timer)
