@@ -26,6 +26,8 @@ NEED_DATABASE = {"adduser", "import", "export", "backup"}
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shm_app.settings")
+    # The matrices are small, so BLAS's threads would only spin against each other, and against the requests.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if name in ("-h", "--help"):
         print("usage: shm COMMAND [--help]\n\nSHM Labeler: label the sensor records that teach the model most.\n")

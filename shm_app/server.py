@@ -13,7 +13,6 @@ from collections.abc import Callable
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from threadpoolctl import threadpool_limits
 
 from models_engine.errors import InputError
 from shm_app import database, web
@@ -31,7 +30,6 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         address = _address(listener)
         application = get_wsgi_application()
         get_resolver().reverse_dict  # noqa: B018 - loads every view, so that the first request need not
-        threadpool_limits(1)  # The arrays are small, and BLAS's threads would only spin against the requests.
         from labeling import embedded
 
         stopping = threading.Event()

@@ -84,6 +84,14 @@ def _split(lines: list[str], separator: str, first: int, errors: dict[int, str])
             remaining = map(lines.__getitem__, range(done, len(lines)))
 
 
+def _quotes_are_idle(lines: pl.Series, separator: str) -> bool:
+    """Whether any quotes enclose whole cells that need none, as around the times in a TOA5 file."""
+    mark = f"\\x{ord(separator):02x}"
+    cell = f'(?:"[^"\\n{mark}]*"|[^"\\n{mark}]*)'
+    quoted = lines.filter(lines.str.contains('"', literal=True))
+    return quoted.str.contains(f"^{cell}(?:{mark}{cell})*\\n?$").all()
+
+
 @dataclass(frozen=True)
 class Lines:
     """The rows below a header."""
@@ -114,8 +122,9 @@ class Lines:
         width = len(self.header.names)
         size = chunk_rows(width)
         text = pl.Series(lines, dtype=pl.String)
-        if self.separator != " " and not text.str.contains('"', literal=True).any():
-            # Without quotes a row is its line, and polars splits lines several times as fast.
+        if self.separator != " " and _quotes_are_idle(text, self.separator):
+            # Then a row is its line, and polars splits lines several times as fast.
+            text = text.str.replace_all('"', "", literal=True)
             blank = f" \t\n{self.separator}"
             filled = (text.str.strip_chars(blank) != "").arg_true()
             for start in range(0, len(filled), size):

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from labeling.reading import Table, read_table
 from labeling.spreadsheets import write_csv
@@ -42,8 +41,7 @@ def run(options: argparse.Namespace) -> None:
     else:
         raise InputError(f"--warmup must be between 0 and the {len(test)} rows of {options.test.name}.")
 
-    # On matrices this small, BLAS's threads only wait for each other.
-    with progress_bar("Fitting") as progress, threadpool_limits(1, "blas"):
+    with progress_bar("Fitting") as progress:
         system = identify(inputs, train.numbers(options.output), len(given), not options.no_manifold, progress)
     apply = system.predict if options.action == "predict" else system.simulate
     sys.stdout.buffer.write(write_csv({"predicted": apply(test_inputs, given)}))

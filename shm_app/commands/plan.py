@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from labeling.reading import read_table
 from labeling.spreadsheets import write_csv
@@ -104,8 +103,7 @@ def _safe(table: "Table", options: argparse.Namespace) -> None:
     log = ramps.Log(tables.runs(table, inputs), table.numbers(options.output), safety)
     if np.isnan(log.output[-1]) and np.isnan(log.safety[-1]):
         raise InputError(f"Row {table.rows[-1]} has no measurement. The log must end on the last point that was run.")
-    with threadpool_limits(1):  # NumPy's and SciPy's threads would spin against each other on these small matrices.
-        ramp = SafePlanner(settings, log).propose(options.seed)
+    ramp = SafePlanner(settings, log).propose(options.seed)
     print(
         f"The risk that this ramp is unsafe is {ramps.percent(ramp.risk)} ({100 * alpha:.3g}% allowed).",
         file=sys.stderr,

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from labeling.spreadsheets import write_csv
 from models_engine import storage
@@ -39,7 +38,7 @@ def _fit(path: Path, horizon: int, kind: str, out: Path) -> None:
     if not out.parent.is_dir() or out.is_dir() or (out.exists() and out.samefile(path)):
         raise InputError(f"--out must name a file other than the history, in a folder that exists, not {out}.")
     history = read_history(path, path.name)
-    with progress_bar("Fitting") as progress, threadpool_limits(1, "blas"):
+    with progress_bar("Fitting") as progress:
         model = fit_failure_model(history.units, history.features, horizon, kind, progress)
     out.write_bytes(storage.dump(model))
     before, after = model.since_new.before, model.since_new.after

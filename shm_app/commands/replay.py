@@ -7,14 +7,12 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from models_engine.errors import InputError
 from models_engine.learning import MODELS, STRATEGIES
 from shm_app.commands.file_options import add_file_options, file_options
 from shm_app.progress import progress_bar
 from shm_app.replays.history import History, read_history
-from shm_app.replays.trials import Setting, Trial, alternatives, by_method, summary, try_setting
+from shm_app.replays.trials import Setting, Trial, alternatives, by_method, summary, try_all
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,21 +40,13 @@ def run(options: argparse.Namespace) -> None:
     for note in history.notes:
         print(note, file=sys.stderr)
     chosen = Setting(options.model, options.strategy, options.budget)
-    trials = _try_all(history, [chosen] if options.alone else alternatives(chosen))
+    with progress_bar("Replaying") as progress:
+        trials = try_all(history, [chosen] if options.alone else alternatives(chosen), progress)
     print(_as_json(history, trials) if options.json else _as_text(history, trials))
     if options.report:
         from shm_app.replays.report import render
 
         options.report.write_text(render(history, trials), encoding="utf-8")
-
-
-def _try_all(history: History, settings: list[Setting]) -> list[Trial]:
-    trials: list[Trial] = []
-    # The matrices are small: more threads only get in each other's way.
-    with progress_bar("Replaying") as progress, threadpool_limits(1):
-        for setting in settings:
-            trials.append(try_setting(history, setting, lambda share: progress((len(trials) + share) / len(settings))))
-    return trials
 
 
 def _as_text(history: History, trials: list[Trial]) -> str:

@@ -12,6 +12,8 @@ from shm_app.replays.history import History
 
 MULTIPLES = (Fraction(1, 2), 1, Fraction(5, 2))
 """Of the chosen budget."""
+WORTH_PROCESSES = 2000
+"""With fewer records, starting a process for each core takes longer than it saves."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,18 @@ def try_setting(history: History, setting: Setting, progress: Callable[[float], 
     played = replay(learner, history.times, history.values, history.truth, *setting.budget.as_integer_ratio(), progress)
     truth, states = history.truth[BATCH:], played.scores.states[BATCH:]
     return Trial(setting, played, macro_error(truth, states), float(np.mean((truth == states)[truth > 0])))
+
+
+def try_all(history: History, settings: list[Setting], progress: Callable[[float], None]) -> list[Trial]:
+    if len(settings) == 1:
+        return [try_setting(history, settings[0], progress)]
+    from joblib import Parallel, delayed
+
+    trials, side_by_side = [], Parallel(-1 if len(history.truth) >= WORTH_PROCESSES else 1, return_as="generator")
+    for trial in side_by_side(delayed(try_setting)(history, setting) for setting in settings):
+        trials.append(trial)
+        progress(len(trials) / len(settings))
+    return trials
 
 
 def by_method(trials: list[Trial]) -> dict[str, list[Trial]]:

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import json
@@ -50,6 +51,7 @@ SAVED = {
     "bars": CLEAN.replace(",", "|"),
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "all quoted": "".join('"' + line.replace(",", '", "') + '"\n' for line in CLEAN.splitlines()),
+    "tightly quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     "titles": "Bridge 7, span 2\nExported,2024-04-01\nSerial,4711\n\n" + CLEAN,
     "groups and units": ",loads,loads,\n" + HEADER + ",kN,µm/m,\n" + BODY,
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n  \n"),
@@ -188,3 +190,13 @@ def test_damaged_files_give_valid_records_or_a_message():
 def test_real_loggers(name, features, time, value):
     file = read(Path(os.environ["SHM_REAL_DATA"], "loggers", name).read_bytes())
     assert (len(file.features), len(file.times), file.times[0], file.values[0][0]) == (features, 200, time, value)
+
+
+@pytest.mark.parametrize("separator", ",;|\t")
+@pytest.mark.parametrize("label", ["plain", "a{}b", 'a "b"', '"', '12 inch"'])
+def test_quoted_labels_are_read_as_the_csv_module_wrote_them(separator, label):
+    labels, text = ["cold", label.format(separator.replace("\t", " "))], io.StringIO()
+    rows = [["time", "force", "label"], *([time, 1.5, name] for time, name in zip(TIMES, labels, strict=True))]
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    file = read(text.getvalue())
+    assert (file.times, file.values, file.labels) == (TIMES, [[1.5], [1.5]], labels)

@@ -80,3 +80,9 @@ def test_a_budget_must_be_a_percentage(replay, budget, capsys):
     with pytest.raises(SystemExit):
         replay("--budget", budget)
     assert "give a percentage" in capsys.readouterr().err
+
+
+def test_trials_in_several_processes_give_what_one_process_does(replay, monkeypatch):
+    alone = replay("--json")
+    monkeypatch.setattr("shm_app.replays.trials.WORTH_PROCESSES", 0)
+    assert replay("--json") == alone
