@@ -10,12 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from models_engine.arrays import Floats, Ints
+from models_engine.arrays import LARGEST_VALUE, Floats, Ints
 from models_engine.errors import InputError
 from models_engine.learning import NO_STATE, Budget, Learner, Records
 
 STEP = 4096
-LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -123,8 +122,8 @@ class StateClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _checked(self, X: ArrayLike) -> Floats:
         first = not hasattr(self, "learner_")
         values: Floats = validate_data(self, X, reset=first, dtype=np.float64, ensure_all_finite="allow-nan")
-        if (np.abs(values) > LARGEST).any():
-            raise InputError(f"A value is larger than {LARGEST:g}.")
+        if (np.abs(values) > LARGEST_VALUE).any():
+            raise InputError(f"A value is larger than {LARGEST_VALUE:g}.")
         if first:
             self.learner_: Learner = Learner(values.shape[1], self.model, self.strategy)
             self._seen = 0

@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from models_engine.arrays import Floats, Ints
+from models_engine.arrays import LARGEST_VALUE, Floats, Ints
 
-LARGEST_VALUE = 1e30
-"""Sums of squares of such values stay far from overflow, so no record can poison a model."""
 LONGEST_LABEL = 100
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from labeling.reading.batch import LARGEST_VALUE, clean_label, quoted
+from labeling.reading.batch import clean_label, quoted
 from labeling.reading.cells import holds_numbers, notations, sample, to_numbers, totals
 from labeling.reading.formats import open_grid
 from labeling.reading.grid import Chunk, Grid
@@ -13,7 +13,7 @@ from labeling.reading.names import Names, listed
 from labeling.reading.numbers import CHOOSE_MARK
 from labeling.reading.options import Options
 from labeling.spreadsheets import from_text
-from models_engine.arrays import Floats
+from models_engine.arrays import LARGEST_VALUE, Floats
 from models_engine.errors import InputError
 
 

@@ -15,6 +15,7 @@ from rest_framework.response import Response
 
 from labeling.access import Rule
 from labeling.api.base import Endpoint, valid
+from labeling.api.files.exports import csv_headers
 from labeling.api.jobs import JobReply
 from labeling.api.wire import JSONParser
 from labeling.models import Structure
@@ -49,12 +50,6 @@ def describe_round(campaign: Campaign, proposal: Round) -> dict[str, Any]:
 
 def _settings(campaign: Campaign) -> dict[str, Any]:
     return {"name": campaign.name} | {key: value for key, value in campaign.setup.items() if key != "version"}
-
-
-def _download(content: bytes, name: str) -> HttpResponse:
-    return HttpResponse(
-        content, "text/csv; charset=utf-8", headers={"Content-Disposition": f'attachment; filename="{name}"'}
-    )
 
 
 class Campaigns(Endpoint):
@@ -156,7 +151,8 @@ class ResultsFile(Endpoint):
     @extend_schema(responses=CSV)
     def get(self, request: Request, structure: Structure, campaign: int) -> HttpResponse:
         """All results as CSV, which `shm plan` can read."""
-        return _download(downloads.results_csv(structure.campaigns.get(pk=campaign)), f"campaign-{campaign}.csv")
+        content = downloads.results_csv(structure.campaigns.get(pk=campaign))
+        return HttpResponse(content, headers=csv_headers(f"campaign-{campaign}"))
 
 
 class Rounds(Endpoint):
@@ -188,7 +184,7 @@ class RoundFile(Endpoint):
         """The round as CSV, with empty columns for the results. A ramp is given only while it is approved."""
         found = structure.campaigns.get(pk=campaign)
         content = downloads.round_csv(found, found.rounds.get(number=number))
-        return _download(content, f"campaign-{campaign}-round-{number}.csv")
+        return HttpResponse(content, headers=csv_headers(f"campaign-{campaign}-round-{number}"))
 
 
 class Approval(Endpoint):

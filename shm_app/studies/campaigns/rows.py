@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 from labeling.reading import read_table
+from models_engine.arrays import LARGEST_VALUE
 from models_engine.errors import InputError
 from models_engine.planning.space import MAX_LEVELS, Factor
 from shm_app.studies.campaigns import tables
 from shm_app.studies.campaigns.setups import Row, Setup
 
-LARGEST_VALUE = 1e30
 LONGEST_LEVEL = 100
 
 

@@ -6,11 +6,12 @@ from rest_framework import serializers
 
 from labeling.api.base import Input
 from labeling.api.jobs import JobReply
+from models_engine.arrays import LARGEST_VALUE
 from models_engine.planning.ramps import CRITERIA, DEFAULT_ALPHA, DEFAULT_POINTS
 from models_engine.planning.space import MAX_FACTORS, MAX_LEVELS, MAX_NEW_RUNS, MAX_RESPONSES
 from shm_app.studies.campaigns.models import Campaign, Round
 from shm_app.studies.campaigns.results import MAX_RESULTS
-from shm_app.studies.campaigns.rows import LARGEST_VALUE, LONGEST_LEVEL
+from shm_app.studies.campaigns.rows import LONGEST_LEVEL
 
 MAX_FILE_BYTES = 16 * 2**20
 

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from labeling.reading import Options, limits, read_records, source
-from labeling.reading.batch import LARGEST_VALUE
+from models_engine.arrays import LARGEST_VALUE
 from models_engine.errors import InputError
 from tests import loggers
 from tests.reading import read
