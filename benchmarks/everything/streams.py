@@ -102,6 +102,8 @@ class Run:
         self.timer("REST: next query of any stream", lambda: admin.post("queue/next/", {"resume": True}), 5)
 
     def reading(self):
+        for _ in range(20):  # Each of the server's threads connects to the database on its first request.
+            self.admin.get(f"{self.path}records/?limit=1")
         self.get("list 30 records", f"{self.path}records/?limit=30")
         self.get("history plot", f"{self.path}history/")
         self.get("table, sorted by a feature", f"{self.path}table/?sort=values.f1")
