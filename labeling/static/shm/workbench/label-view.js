@@ -76,8 +76,8 @@ function showAnswers({ states, novelty }, mark, answer) {
       canLabel ? "button" : "div",
       { class: "answer", title: state.name, ...(canLabel && pressable) },
       canLabel && element("kbd", { class: !key && "blank" }, key || "0"),
-      chip(mark(state.name)),
-      element("span", { class: "chance" }, severityBadge(state.severity), percent(chance)),
+      element("span", { class: "name" }, chip(mark(state.name)), severityBadge(state.severity)),
+      element("span", { class: "chance" }, percent(chance)),
       element("span", { class: "bar", style: `width:${100 * chance}%;background:${state.colour}` }),
     );
   });
