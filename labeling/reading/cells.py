@@ -1,5 +1,7 @@
 """Whole columns of cells as numbers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import polars as pl
 
@@ -14,8 +16,8 @@ _SAMPLE_CELLS = 200
 
 def sample(column: pl.Series) -> list[str]:
     """Filled cells from all along the column."""
-    filled = column.filter(column != "")
-    return filled.gather_every(1 + len(filled) // _SAMPLE_CELLS).to_list()
+    filled = list(filter(None, column.to_list()))
+    return filled[:: 1 + len(filled) // _SAMPLE_CELLS]
 
 
 def holds_numbers(cells: list[str]) -> bool:
@@ -53,9 +55,8 @@ def to_numbers(column: pl.Series, notation: Notation, dead_value: float | None) 
     plain = column if notation.mark == "." else column.str.replace_many(marks)
     parsed = plain.cast(pl.Float64, strict=False)
     values, faults = parsed.to_numpy(writable=True), {}
-    unusual = (parsed.is_null() & (column != "")).arg_true()
     known: dict[str, float | str] = {}
-    for index, cell in zip(unusual.to_list(), column.gather(unusual).to_list(), strict=True):
+    for index, cell in _unparsed(column, parsed):
         if cell not in known:
             try:
                 known[cell] = notation.read(cell)
@@ -68,3 +69,9 @@ def to_numbers(column: pl.Series, notation: Notation, dead_value: float | None) 
     if dead_value is not None:
         values[values == dead_value] = np.nan
     return values, faults
+
+
+def _unparsed(column: pl.Series, parsed: pl.Series) -> Iterator[tuple[int, str]]:
+    if parsed.has_nulls():
+        places = (parsed.is_null() & (column != "")).arg_true()
+        yield from zip(places.to_list(), column.gather(places).to_list(), strict=True)

@@ -38,7 +38,8 @@ def open_delimited(source: Source) -> Grid:
         header.maker or f"Text separated by {SEPARATORS[separator]}",
         header.names,
         header.units,
-        table.chunks,
+        # The rows are gone through at least twice. A logger's push is short enough to keep.
+        list(table.chunks()).__iter__ if source.is_short else table.chunks,
         semicolons=separator == ";",
         dead_value=header.dead_value,
     )

@@ -40,12 +40,13 @@ def proven_notation(cells: Iterable[str]) -> "Notation | None":
     """What these cells show. `12,5` shows a decimal comma and `1.234.567` grouping too; `1,234` shows nothing."""
     marks, grouping = [], False
     for text in map(_normal, cells):
-        if _EITHER.fullmatch(text):
+        grouped = _GROUPED.fullmatch(text)
+        if grouped and _EITHER.fullmatch(text):
             continue
-        if (grouped := _GROUPED.fullmatch(text)) and grouped[1] in ".,":
+        if grouped and grouped[1] in ".,":
             marks.append("," if grouped[1] == "." else ".")
             grouping = True
-        elif is_number(text) and ("." in text or "," in text):
+        elif ("." in text or "," in text) and (grouped or _PLAIN.fullmatch(text)):
             marks.append("." if "." in text else ",")
     return Notation(max(".,", key=marks.count), grouping) if marks else None
 

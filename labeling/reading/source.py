@@ -53,6 +53,10 @@ class Source:
         with self.raw() as file:
             return file.read(8)
 
+    @property
+    def is_short(self) -> bool:
+        return self.size < limits.MEGABYTE and not self.magic.startswith(GZIP)
+
     @contextmanager
     def _unpacked(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         with self.raw() as raw, _unpacking():

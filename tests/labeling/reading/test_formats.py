@@ -115,6 +115,7 @@ def test_an_accent_far_down_a_windows_file_is_read():
 
 def test_row_numbers_and_quoted_line_breaks_survive_the_edges_of_blocks(monkeypatch):
     rows = "".join(f'2024-01-01 00:00:{n:02},{n}.5,"two\nlines"\n' for n in range(40))
+    monkeypatch.setattr(source.Source, "is_short", False)
     file = read_records(f"time,x,note\n{rows}2024-01-02,bad,\n".encode())
     monkeypatch.setattr(source, "BLOCK_CHARACTERS", 50)
     batches = list(file.batches())
