@@ -50,7 +50,6 @@ def after_records():
             site.admin.post("streams/deck/records/", json.dumps(records).encode())
         site.settle()
         print(f"idle, after {RECORDS:,} records: {resident(site.processes['web']):.0f} MB")
-        site.processes["web"].stop()
         size = sum(file.stat().st_size for file in (site.folder / "data").iterdir() if file.is_file())
         print(f"on disk: {size / RECORDS:.0f} bytes per scored record of {len(features)} features")
 

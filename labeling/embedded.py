@@ -8,7 +8,7 @@ from functools import partial
 
 from django.db import connection
 
-from labeling import background, jobs, scoring, sql, sweep
+from labeling import background, jobs, scoring, sql, sweep, write_ahead_log
 
 JOB_THREADS = 2
 SWEEP_SECONDS = 1
@@ -78,12 +78,14 @@ def working() -> Iterator[None]:
         *[partial(_serve, waiting_jobs, jobs.run)] * JOB_THREADS,
         partial(repeat, sweep.wake_pending, SWEEP_SECONDS),
         partial(repeat, sweep.run_chores, CHORE_SECONDS),
+        partial(repeat, write_ahead_log.empty_if_idle, SWEEP_SECONDS),
     ]
     with _running({background.ADVANCE: streams, background.RUN_JOB: waiting_jobs}, loops):
         try:
             yield
         finally:
             stopping.set()
+    _attempt(write_ahead_log.empty)
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """`shm serve` as a real process on SQLite."""
 
 import re
+import shutil
 import signal
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -11,6 +13,7 @@ import psutil
 import pytest
 
 from benchmarks import contention, faults, signals
+from labeling import write_ahead_log
 from labeling.reading.limits import BODY_BYTES
 from shm_app import web
 from tests.deployments import Embedded, Http, clean_environment, shm
@@ -109,6 +112,24 @@ def test_a_stop_finishes_the_request_under_way(embedded):
         assert receipt.result()["accepted"] == 3
     assert process.child.wait(30) == 0
     process.start().wait()
+
+
+def test_the_log_is_given_back_when_idle_and_a_stop_leaves_one_whole_file(embedded, tmp_path):
+    sensor, file = embedded.add_stream("burst", signals.FEATURES), embedded.folder / "data" / "shm.sqlite3"
+    with embedded.connect() as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM labeling_stream").fetchall()
+        sensor.post("streams/burst/records/", signals.records(0, 15_000))
+        embedded.settle()
+        log = file.with_name(f"{file.name}-wal")
+        assert log.stat().st_size > write_ahead_log.WORTH_BYTES
+        reader.rollback()
+        wait_until(lambda: not log.stat().st_size, "the log to be emptied")
+    sensor.post("streams/burst/records/", signals.records(15_000, 1))
+    assert embedded.processes["web"].stop() == 0
+    with closing(sqlite3.connect(shutil.copy(file, tmp_path))) as copy:
+        assert copy.execute("SELECT record_count FROM labeling_stream WHERE slug = 'burst'").fetchall() == [(15_001,)]
+    embedded.processes["web"].start().wait()
 
 
 def test_on_every_interface_it_answers_to_any_name_and_says_so(embedded):
