@@ -9,10 +9,15 @@ from typing import Any
 
 from celery import Celery, signals
 from kombu import Queue
+from kombu.transport.virtual import QoS
 
 from labeling.broker import JOBS, PERIODIC, SCORING
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shm_app.settings")
+
+# The sweep repeats a lost wake-up. kombu 5.7 would put a held one back into Redis, and crashes if that has just died.
+FORGETFUL = {"ack_emulation": False}
+QoS.restore_at_shutdown = False
 
 url = os.environ.get("REDIS_URL", "").strip()
 app = Celery("shm", broker=url or "redis://127.0.0.1", include=["labeling.tasks"])
@@ -23,7 +28,7 @@ app.conf.update(
     task_default_queue=PERIODIC,
     task_routes={"labeling.tasks.advance": {"queue": SCORING}, "labeling.tasks.run_job": {"queue": JOBS}},
     # Without timeouts, a frozen Redis would hang whoever publishes.
-    broker_transport_options={"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0},
+    broker_transport_options={"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0, **FORGETFUL},
     broker_connection_max_retries=None,
     broker_use_ssl={"ssl_cert_reqs": ssl.CERT_REQUIRED} if url.startswith("rediss:") else None,
     worker_prefetch_multiplier=1,
@@ -49,13 +54,15 @@ def use_one_thread(**_: object) -> None:
 
 
 @signals.worker_ready.connect
-def end_with_beat(sender: Any, **_: object) -> None:
-    """Celery does not replace a dead beat process. Without it nothing sweeps, so have the whole service restarted."""
-    if beat := sender.controller.beat:
+def end_if_broken(sender: Any, **_: object) -> None:
+    """Have the service restarted. Celery does not replace a dead beat process, and can hang after a fatal error."""
+    worker = sender.controller
 
-        def watch() -> None:
-            while beat.is_alive():  # It closes its end of the pipe that `join` would watch.
-                time.sleep(1)
-            os.kill(os.getpid(), signal.SIGTERM)
+    def watch() -> None:
+        while not worker.exitcode and (not worker.beat or worker.beat.is_alive()):  # Beat cannot be joined.
+            time.sleep(1)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(10)
+        os._exit(1)
 
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,13 +1,14 @@
 """The services of docker-compose.yml as real processes: web, Celery workers, beat, Redis and PostgreSQL."""
 
 import signal
+import subprocess
 from dataclasses import replace
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks import contention, faults, signals
-from tests.deployments import SERVICES, Cluster
+from tests.deployments import PROGRAMS, SERVICES, Cluster
 from tests.processes import wait_until
 from tests.restores import assert_backup_under_load_restores
 
@@ -62,6 +63,29 @@ def test_records_are_taken_while_redis_is_frozen_or_gone_and_scored_afterwards(c
         redis.start().wait()
     cluster.settle()
     assert metrics(cluster)["shm_backlog_records"] == 0
+
+
+def test_a_worker_that_holds_a_wake_up_outlives_redis(cluster):
+    sensor = cluster.add_stream("held", signals.FEATURES)
+    sensor.post("streams/held/records/", signals.records(0, 5))
+    cluster.settle()  # So the worker is up.
+    worker, redis = cluster.processes["worker"], cluster.processes["redis"]
+    children, logged = worker.family()[1:], len(worker.log.read_text())
+    for child in children:
+        child.suspend()
+    try:
+        sensor.post("streams/held/records/", signals.records(5, 5))
+        ask = [PROGRAMS / "celery", "--broker", redis.url, "inspect", "reserved"]
+        wait_until(lambda: b"tasks.advance" in subprocess.run(ask, capture_output=True).stdout, "a held one", 30)
+        redis.kill()
+        wait_until(lambda: "Connection to broker lost" in worker.log.read_text()[logged:], "the worker to notice")
+        redis.start().wait()
+    finally:
+        for child in children:
+            child.resume()
+    sensor.post("streams/held/records/", signals.records(10, 5))
+    cluster.settle(30)
+    assert "Unrecoverable" not in worker.log.read_text()
 
 
 def test_wake_ups_do_not_pile_up_under_a_backlog(cluster):
