@@ -83,11 +83,12 @@ services:
       test: [CMD, redis-cli, ping]
       interval: 5s
 
-  # The keepalives free the locks of a client that has vanished.
+  # The keepalives free the locks of a client that has vanished. The short nap refreshes the statistics soon after a
+  # large import; until then, a stream's reads may go through all its records.
   postgres:
     image: postgres:17
     command: >-
-      postgres -c shared_buffers=256MB -c max_wal_size=2GB -c random_page_cost=1.1 -c jit=off
+      postgres -c shared_buffers=256MB -c max_wal_size=2GB -c random_page_cost=1.1 -c jit=off -c autovacuum_naptime=2s
       -c max_connections=200 -c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3
     restart: unless-stopped
     stop_grace_period: 60s
