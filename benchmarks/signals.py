@@ -14,6 +14,11 @@ STRETCH = 70
 ORIGIN = datetime(2024, 1, 1, tzinfo=UTC)
 
 
+def minute(number):
+    """The time of the record with this number."""
+    return (ORIGIN + timedelta(minutes=number)).isoformat()
+
+
 def state(number):
     return list(STATES)[number // STRETCH % len(STATES)]
 
@@ -22,7 +27,7 @@ def record(number):
     """The number fixes its time, values and true state."""
     noise = random.Random(number)
     values = {feature: noise.gauss(STATES[state(number)], 1) for feature in FEATURES}
-    return {"time": (ORIGIN + timedelta(minutes=number)).isoformat(), "values": values}
+    return {"time": minute(number), "values": values}
 
 
 def records(start, count):
@@ -50,6 +55,6 @@ def simulate(size, more=0):
     values = generator.normal(generator.normal(0, 2, (size.states, size.features))[truth])
     names = np.char.add("state ", truth.astype(str))
     labeled = np.isin(np.arange(count), generator.choice(size.records, size.labels, replace=False))
-    times = [(ORIGIN + timedelta(minutes=row)).isoformat() for row in range(count)]
+    times = [minute(row) for row in range(count)]
     features = {f"f{number}": column.round(6) for number, column in enumerate(values.T)}
     return pl.DataFrame({"time": times, **features, "label": np.where(labeled, names, "")}), names

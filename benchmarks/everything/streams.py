@@ -2,11 +2,10 @@
 
 import json
 import time
-from datetime import timedelta
 
 import numpy as np
 
-from benchmarks.signals import ORIGIN, simulate
+from benchmarks.signals import ORIGIN, minute, simulate
 from benchmarks.timing import open_page
 from models_engine.classifier import StateClassifier
 from tests.deployments import Http, clean_environment, shm
@@ -23,10 +22,6 @@ DRAWN = {
     "settings/": "#curl",
 }
 """For each of a stream's pages, what shows that it is complete."""
-
-
-def minute(row):
-    return (ORIGIN + timedelta(minutes=row)).isoformat()
 
 
 class Run:
